@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(rdmalab VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Learn RDMA, and test RDMA code without hardware")
+
+option(RDMALAB_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(RDMALAB_WERROR "Treat warnings as errors" OFF)
+option(RDMALAB_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(cmake/targets.cmake)
+find_package(PkgConfig REQUIRED)
+
+# Each folder may depend only on those above it.
+add_subdirectory(core)
+add_subdirectory(verbs_api)
+add_subdirectory(sim)
+add_subdirectory(hw)
+add_subdirectory(lessons)
+add_subdirectory(views)
+add_subdirectory(gui)
+add_subdirectory(cli)
+
+if(RDMALAB_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

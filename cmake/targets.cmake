@@ -1,0 +1,33 @@
+# How every target of the project is declared.
+
+function(rdmalab_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+                                           -Wno-sign-conversion)
+  if(RDMALAB_WERROR)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  if(RDMALAB_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+# rdmalab_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+# makes rdmalab_NAME, also known as rdmalab::NAME.
+function(rdmalab_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(rdmalab_${name} STATIC ${arg_SOURCES})
+  add_library(rdmalab::${name} ALIAS rdmalab_${name})
+  target_include_directories(rdmalab_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(rdmalab_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  rdmalab_configure(rdmalab_${name})
+endfunction()
+
+# rdmalab_program(TARGET SOURCES ... LIBRARIES ...)
+function(rdmalab_program target)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${target} ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+  rdmalab_configure(${target})
+endfunction()

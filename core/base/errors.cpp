@@ -1,0 +1,63 @@
+#include "core/base/errors.hpp"
+
+#include "core/base/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace rdmalab {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), std::size_t{0});
+    for (const char letter : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j < row.size(); ++j) {
+            const std::size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
+            diagonal = std::exchange(row[j], std::min({replace, row[j] + 1, row[j - 1] + 1}));
+        }
+    }
+    return row.back();
+}
+
+} // namespace
+
+InputError::InputError(std::string_view place, std::string_view cause)
+    : std::runtime_error(place.empty() ? std::string(cause) : fmt::format("{}: {}", place, cause)) {
+}
+
+std::string nearest(std::string_view given, const std::vector<std::string>& choices) {
+    constexpr std::size_t longest_compared = 200;
+    const std::string wanted = lower_case(given.substr(0, longest_compared));
+    const auto best = std::ranges::min_element(choices, {}, [&](const std::string& choice) {
+        // A part of a name, as "write" is of "rdma-write", is nearer than any misspelling.
+        const std::string name = lower_case(choice);
+        const bool is_part = wanted.size() > 2 && name.find(wanted) != std::string::npos;
+        return std::pair{!is_part, edit_distance(wanted, name)};
+    });
+    return best == choices.end() ? std::string{} : *best;
+}
+
+std::string unknown_choice(std::string_view what, std::string_view given,
+                           const std::vector<std::string>& choices) {
+    constexpr std::size_t most_listed = 16;
+    std::string message = fmt::format("unknown {} '{}'", what, given);
+    if (!choices.empty()) {
+        message += fmt::format("; did you mean '{}'?", nearest(given, choices));
+    }
+    if (choices.size() > 1 && choices.size() <= most_listed) {
+        message += fmt::format(" (choices: {})", join(choices, ", "));
+    }
+    return message;
+}
+
+void invariant_broken(std::source_location where) {
+    throw std::logic_error(fmt::format("{}:{}: an invariant of rdmalab does not hold in {}",
+                                       where.file_name(), where.line(), where.function_name()));
+}
+
+} // namespace rdmalab

@@ -1,0 +1,124 @@
+#include "core/base/files.hpp"
+
+#include "core/base/errors.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+namespace rdmalab {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_file = std::size_t{1} << 30U;
+
+std::string last_error() {
+    return std::generic_category().message(errno);
+}
+
+/// Suggests the nearest entry for the first part of the path that does not exist.
+std::string why_missing(fs::path path) {
+    std::error_code ignored;
+    while (path.has_parent_path() && !fs::exists(path.parent_path(), ignored)) {
+        path = path.parent_path();
+    }
+    std::vector<std::string> siblings;
+    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+        siblings.push_back(entry.path().filename());
+    }
+    std::ranges::sort(siblings);
+    if (siblings.empty()) {
+        return "no such file";
+    }
+    path.replace_filename(nearest(path.filename().string(), siblings));
+    return fmt::format("no such file; the nearest name is '{}'", path.string());
+}
+
+std::string from_utf16(std::string raw, const fs::path& path) {
+    std::string text(2 * raw.size(), '\0');
+    char* in = raw.data();
+    char* out = text.data();
+    std::size_t in_left = raw.size();
+    std::size_t out_left = text.size();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv(converter, &in, &in_left, &out, &out_left);
+    iconv_close(converter);
+    if (in_left != 0) {
+        throw InputError(path.string(),
+                         fmt::format("byte {} is not valid UTF-16", raw.size() - in_left));
+    }
+    text.resize(text.size() - out_left);
+    return text;
+}
+
+std::string with_unix_line_ends(std::string_view text) {
+    std::string result;
+    result.reserve(text.size());
+    char previous = 0;
+    for (const char c : text) {
+        if (std::exchange(previous, c) != '\r' || c != '\n') {
+            result += c == '\r' ? '\n' : c;
+        }
+    }
+    return result;
+}
+
+} // namespace
+
+std::string read_text_file(const fs::path& path) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) {
+        throw InputError(path.string(), "this is a folder, not a file");
+    }
+    std::ifstream file(path, std::ios::binary);
+    if (!file) {
+        throw InputError(path.string(), errno == ENOENT ? why_missing(path) : last_error());
+    }
+    std::string raw;
+    std::array<char, 65536> block{};
+    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+        raw.append(block.data(), file.gcount());
+        if (raw.size() > largest_file) {
+            throw InputError(path.string(), "the file is larger than the limit of 1 GiB");
+        }
+    }
+    if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) {
+        raw = from_utf16(std::move(raw), path);
+    }
+    constexpr std::string_view bom = "\xef\xbb\xbf";
+    return with_unix_line_ends(std::string_view(raw).substr(raw.starts_with(bom) ? bom.size() : 0));
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+    std::error_code ignored;
+    // Renaming onto a link such as /dev/stdout, or onto a pipe, would replace it.
+    const auto status = fs::symlink_status(path_, ignored);
+    if (!fs::exists(status) || fs::is_regular_file(status)) {
+        draft_ = fmt::format("{}.{}.part", path_.string(), getpid());
+    }
+    stream_.open(draft_.empty() ? path_ : draft_, std::ios::binary);
+    if (!stream_) {
+        throw InputError(path_.string(), "cannot write: " + last_error());
+    }
+}
+
+OutputFile::~OutputFile() {
+    std::error_code ignored;
+    fs::remove(draft_, ignored);
+}
+
+void OutputFile::commit() {
+    stream_.close();
+    if (!stream_ || (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0)) {
+        throw InputError(path_.string(), "cannot write: " + last_error());
+    }
+}
+
+} // namespace rdmalab

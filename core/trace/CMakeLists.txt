@@ -1,0 +1,3 @@
+rdmalab_library(trace
+  SOURCES recorder.cpp
+  PUBLIC rdmalab::verbs_types)

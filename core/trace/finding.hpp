@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/base/json.hpp"
+#include "core/trace/events.hpp"
+
+namespace rdmalab::trace {
+
+enum class Severity : std::uint8_t { Note, Warning, Error };
+constexpr auto names(Severity /*tag*/) {
+    using enum Severity;
+    return std::to_array<Name<Severity>>({{Note, "note"}, {Warning, "warning"}, {Error, "error"}});
+}
+
+/// One value that a finding's text mentions. It is written out already, and in no language:
+/// a number, a name or a protocol term.
+struct Detail {
+    std::string name{};
+    std::string value{};
+    RDMALAB_FIELDS(name, value)
+
+    Detail() = default;
+    template <class T>
+    Detail(std::string_view detail_name, const T& given) : name(detail_name) {
+        if constexpr (std::is_arithmetic_v<T>) {
+            value = std::to_string(given);
+        } else if constexpr (std::is_constructible_v<std::string, T>) {
+            value = given;
+        } else {
+            value = to_text(given);
+        }
+    }
+};
+
+/// Why something failed, recorded at the place that knew. Its text is "finding.ID" in the
+/// message catalogue, where {host} and each detail's {name} stand for their values.
+struct Finding {
+    std::string id{};
+    Severity severity = Severity::Error;
+    std::vector<Detail> details{};
+    Time time{};
+    std::optional<HostId> host{};
+    /// The event that it is about.
+    Cause event{};
+    /// An earlier finding that is the root of this one, as a drop is of a timeout.
+    std::optional<FindingId> because{};
+    /// Inferred from the program's own records, as on hardware, rather than seen.
+    bool likely = false;
+    /// How often it happened. The details are those of the first time.
+    std::uint64_t count = 1;
+    /// Requests that were flushed as a consequence.
+    std::uint32_t flushed = 0;
+    RDMALAB_FIELDS(id, severity, details, time, host, event, because, likely, count, flushed)
+};
+
+} // namespace rdmalab::trace

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/trace/trace.hpp"
+
+#include <filesystem>
+
+namespace rdmalab::trace {
+
+/// A file holds one run or several, as a lesson has one for each of its scenarios.
+struct TraceFile {
+    std::vector<Trace> runs{};
+    /// Says so if the file was cut short; the runs then go as far as it did.
+    std::vector<std::string> warnings{};
+};
+
+// Both throw InputError.
+void write_trace_file(const std::filesystem::path& path, std::span<const Trace* const> runs);
+TraceFile read_trace_file(const std::filesystem::path& path);
+
+/// An event as the file has it: "event" for its name, then "time", "host", "node", "cause" and
+/// "error" where it has them, then its own fields.
+json::Value to_json(const Event& event);
+std::string_view name_of(const Event& event);
+
+} // namespace rdmalab::trace

@@ -1,0 +1,186 @@
+#pragma once
+
+// The enums have the values of libibverbs, and its spellings without the IBV_ prefixes.
+
+#include "core/base/flags.hpp"
+#include "core/base/reflect.hpp"
+#include "core/verbs/ids.hpp"
+
+namespace rdmalab {
+
+/// The most payload in one packet.
+enum class Mtu : std::uint8_t {
+    Bytes256 = 1,
+    Bytes512,
+    Bytes1024,
+    Bytes2048,
+    Bytes4096,
+};
+constexpr auto names(Mtu /*tag*/) {
+    using enum Mtu;
+    return std::to_array<Name<Mtu>>({{Bytes256, "256"},
+                                     {Bytes512, "512"},
+                                     {Bytes1024, "1024"},
+                                     {Bytes2048, "2048"},
+                                     {Bytes4096, "4096"}});
+}
+
+constexpr std::uint32_t bytes_in(Mtu mtu) {
+    return 128U << number_of(mtu);
+}
+
+enum class PortState : std::uint8_t {
+    Down = 1,
+    Init,
+    Armed,
+    Active,
+};
+constexpr auto names(PortState /*tag*/) {
+    using enum PortState;
+    return std::to_array<Name<PortState>>(
+        {{Down, "DOWN"}, {Init, "INIT"}, {Armed, "ARMED"}, {Active, "ACTIVE"}});
+}
+
+enum class LinkLayer : std::uint8_t {
+    InfiniBand = 1,
+    Ethernet,
+};
+constexpr auto names(LinkLayer /*tag*/) {
+    using enum LinkLayer;
+    return std::to_array<Name<LinkLayer>>({{InfiniBand, "InfiniBand"}, {Ethernet, "Ethernet"}});
+}
+
+enum class ObjectKind : std::uint8_t {
+    Device,
+    Pd,
+    Mr,
+    Mw,
+    Channel,
+    Cq,
+    Srq,
+    Qp,
+    Ah,
+};
+constexpr auto names(ObjectKind /*tag*/) {
+    using enum ObjectKind;
+    return std::to_array<Name<ObjectKind>>({{Device, "device"},
+                                            {Pd, "PD"},
+                                            {Mr, "MR"},
+                                            {Mw, "MW"},
+                                            {Channel, "channel"},
+                                            {Cq, "CQ"},
+                                            {Srq, "SRQ"},
+                                            {Qp, "QP"},
+                                            {Ah, "AH"}});
+}
+
+enum class AsyncEventType : std::uint8_t {
+    CqError,
+    QpFatal,
+    QpRequestError,
+    QpAccessError,
+    CommunicationEstablished,
+    SqDrained,
+    PathMigrated,
+    PathMigrationError,
+    DeviceFatal,
+    PortActive,
+    PortError,
+    LidChanged,
+    PKeyChanged,
+    SmChanged,
+    SrqError,
+    SrqLimitReached,
+    QpLastWqeReached,
+    ClientReregister,
+    GidChanged,
+};
+constexpr auto names(AsyncEventType /*tag*/) {
+    using enum AsyncEventType;
+    return std::to_array<Name<AsyncEventType>>({{CqError, "CQ_ERR"},
+                                                {QpFatal, "QP_FATAL"},
+                                                {QpRequestError, "QP_REQ_ERR"},
+                                                {QpAccessError, "QP_ACCESS_ERR"},
+                                                {CommunicationEstablished, "COMM_EST"},
+                                                {SqDrained, "SQ_DRAINED"},
+                                                {PathMigrated, "PATH_MIG"},
+                                                {PathMigrationError, "PATH_MIG_ERR"},
+                                                {DeviceFatal, "DEVICE_FATAL"},
+                                                {PortActive, "PORT_ACTIVE"},
+                                                {PortError, "PORT_ERR"},
+                                                {LidChanged, "LID_CHANGE"},
+                                                {PKeyChanged, "PKEY_CHANGE"},
+                                                {SmChanged, "SM_CHANGE"},
+                                                {SrqError, "SRQ_ERR"},
+                                                {SrqLimitReached, "SRQ_LIMIT_REACHED"},
+                                                {QpLastWqeReached, "QP_LAST_WQE_REACHED"},
+                                                {ClientReregister, "CLIENT_REREGISTER"},
+                                                {GidChanged, "GID_CHANGE"}});
+}
+
+struct AsyncEvent {
+    AsyncEventType type{};
+    /// The QP, CQ, SRQ or port that the type speaks of.
+    std::uint32_t subject = 0;
+    RDMALAB_FIELDS(type, subject)
+};
+
+struct DeviceAttributes {
+    std::string name{};
+    Guid node_guid{};
+    PortNumber ports = 0;
+    std::uint32_t max_qp = 0;
+    std::uint32_t max_qp_wr = 0;
+    std::uint32_t max_sge = 0;
+    std::uint32_t max_cq = 0;
+    std::uint32_t max_cqe = 0;
+    std::uint32_t max_mr = 0;
+    std::uint32_t max_pd = 0;
+    std::uint32_t max_srq = 0;
+    std::uint32_t max_srq_wr = 0;
+    std::uint32_t max_srq_sge = 0;
+    std::uint32_t max_qp_rd_atom = 0;
+    std::uint32_t max_qp_init_rd_atom = 0;
+};
+
+struct PortAttributes {
+    PortState state = PortState::Down;
+    LinkLayer link_layer = LinkLayer::InfiniBand;
+    Mtu active_mtu = Mtu::Bytes256;
+    Lid lid{};
+    Lid sm_lid{};
+    std::uint32_t max_message = 0;
+};
+
+/// The port and the GID through which a program reaches the network.
+struct LocalPort {
+    PortNumber number = 1;
+    std::uint8_t gid_index = 0;
+    LinkLayer link_layer = LinkLayer::InfiniBand;
+    Mtu mtu = Mtu::Bytes256;
+    Lid lid{};
+    Gid gid{};
+    RDMALAB_FIELDS(number, gid_index, link_layer, mtu, lid, gid)
+};
+
+/// What goes into a global route header. RoCE always needs one; InfiniBand only for multicast
+/// and to leave the subnet.
+struct GlobalRoute {
+    Gid dgid{};
+    std::uint8_t sgid_index = 0;
+    std::uint8_t hop_limit = 64;
+    std::uint8_t traffic_class = 0;
+    std::uint32_t flow_label = 0;
+    RDMALAB_FIELDS(dgid, sgid_index, hop_limit, traffic_class, flow_label)
+};
+
+/// The way to a peer's port: `ibv_ah_attr`.
+struct AddressVector {
+    Lid dlid{};
+    std::uint8_t service_level = 0;
+    PortNumber port = 1;
+    std::optional<GlobalRoute> global{};
+    RDMALAB_FIELDS(dlid, service_level, port, global)
+};
+
+} // namespace rdmalab

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "core/base/json.hpp"
+#include "core/base/language.hpp"
+#include "core/trace/trace.hpp"
+
+#include <map>
+
+namespace rdmalab::lessons {
+
+/// The same text in each language that the lesson has. English is always there.
+struct Localised {
+    std::map<Language, std::string> texts{};
+
+    /// Falls back to English.
+    const std::string& in(Language language) const;
+};
+
+/// A value that the student may change, usually to get it wrong.
+struct Parameter {
+    std::string name{};
+    Localised label{};
+    /// A value, or a reference to an earlier result such as "$h1.qp.qpn".
+    json::Value usual{};
+    /// If not empty, the only values allowed.
+    std::vector<std::string> choices{};
+};
+
+struct Question {
+    std::vector<Localised> choices{};
+    std::size_t answer = 0;
+    /// Markdown, shown once the student has answered.
+    Localised explanation{};
+};
+
+enum class StepKind : std::uint8_t { Call, Workload, Change, Ask, Check };
+constexpr auto names(StepKind /*tag*/) {
+    using enum StepKind;
+    return std::to_array<Name<StepKind>>({{Call, "call"},
+                                          {Workload, "workload"},
+                                          {Change, "change"},
+                                          {Ask, "ask"},
+                                          {Check, "check"}});
+}
+
+struct Step {
+    /// Unique in the lesson. The prose stands under a heading with this id.
+    std::string id{};
+    StepKind kind = StepKind::Call;
+    Localised title{};
+    /// Markdown. An Ask step's prose is its question.
+    Localised prose{};
+    std::optional<Question> question{};
+    /// The parameters that this step reads, for the student to change here.
+    std::vector<std::string> parameters{};
+    std::vector<trace::BackendKind> backends{};
+    /// Why a backend that is not listed skips the step.
+    Localised skip_reason{};
+    /// The step as lesson.json has it. Only the runner looks inside.
+    json::Value definition{};
+};
+
+/// One run from a fresh fabric.
+struct Scenario {
+    std::string name{};
+    Localised title{};
+    std::string fabric{};
+    std::vector<Step> steps{};
+};
+
+struct Lesson {
+    std::string name{};
+    /// Its place in the course; 0 for a lesson from elsewhere.
+    std::uint32_t number = 0;
+    Localised title{};
+    /// Markdown: a sentence or two for the list of lessons.
+    Localised summary{};
+    std::vector<trace::BackendKind> backends{};
+    std::vector<Parameter> parameters{};
+    std::vector<Scenario> scenarios{};
+    /// The text of its files by their names. A saved run holds these, so it opens anywhere.
+    std::map<std::string, std::string> files{};
+};
+
+/// The lessons that come with rdmalab, in order.
+std::vector<Lesson> load_course();
+/// By its name in the course, or from a folder. Throws InputError with the nearest name.
+Lesson load_lesson(const std::string& name_or_folder);
+
+} // namespace rdmalab::lessons

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "lessons/lesson.hpp"
+
+#include <filesystem>
+
+namespace rdmalab::lessons {
+
+/// With the lesson, this decides a simulated run completely.
+struct RunSettings {
+    trace::BackendKind backend = trace::BackendKind::Simulator;
+    /// Instead of each scenario's own.
+    std::optional<std::string> fabric{};
+    std::uint64_t seed = 1;
+    /// The student's values, as typed, by the parameters' names.
+    std::map<std::string, std::string> parameters{};
+    /// As `--fault` takes them, by the name of the scenario; those under "" apply to all.
+    std::map<std::string, std::vector<std::string>> faults{};
+    // For hardware:
+    std::vector<std::string> devices{};
+    std::optional<std::uint8_t> gid_index{};
+};
+
+/// Done: a call or workload ran, whatever the device answered. Passed and Failed are for checks.
+/// Skipped: not on this backend. Blocked: it needs something that an earlier step did not make.
+enum class Verdict : std::uint8_t { Done, Passed, Failed, Skipped, Blocked };
+constexpr auto names(Verdict /*tag*/) {
+    using enum Verdict;
+    return std::to_array<Name<Verdict>>({{Done, "done"},
+                                         {Passed, "passed"},
+                                         {Failed, "failed"},
+                                         {Skipped, "skipped"},
+                                         {Blocked, "blocked"}});
+}
+
+struct StepResult {
+    Verdict verdict = Verdict::Done;
+    /// The step is shown with the events before `end` having happened; those from `begin` on are
+    /// its own. Each step begins where the one before it ended.
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    /// The events of the verbs that the step called, for showing them as libibverbs code.
+    std::vector<trace::EventId> calls{};
+    /// Of a check: what it wanted and what it found, in no language, as "= 0" and "3".
+    std::string expected{};
+    std::string found{};
+    RDMALAB_FIELDS(verdict, begin, end, calls, expected, found)
+};
+
+struct ScenarioRun {
+    trace::Trace trace{};
+    /// One for each step of the scenario.
+    std::vector<StepResult> steps{};
+    /// The value that each parameter had, and the one it would have had if left alone.
+    std::map<std::string, std::string> values{};
+    std::map<std::string, std::string> usual_values{};
+};
+
+struct LessonRun {
+    Lesson lesson{};
+    RunSettings settings{};
+    /// One for each scenario of the lesson.
+    std::vector<ScenarioRun> scenarios{};
+    /// What was odd in the fabric or the trace file.
+    std::vector<std::string> warnings{};
+
+    /// No step failed or was blocked.
+    bool passed() const;
+};
+
+/// Throws InputError for bad settings, and MissingFacility if the backend has no device.
+LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings);
+
+void save_run(const std::filesystem::path& path, const LessonRun& run);
+/// A trace that no lesson made opens as a lesson with one step for each run.
+LessonRun open_run(const std::filesystem::path& path);
+
+} // namespace rdmalab::lessons

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/fabric/fault.hpp"
+#include "verbs_api/backend.hpp"
+
+namespace rdmalab::sim {
+
+struct Options {
+    std::uint64_t seed = 1;
+    trace::RecordingOptions recording{};
+    /// A call of `run` that has not ended after this much simulated time is ended with a finding.
+    Duration time_limit = 60s;
+    /// How much memory each process may register: `ulimit -l`.
+    std::optional<std::uint64_t> locked_memory_limit{};
+};
+
+/// The simulated backend. Its subnet manager has brought the fabric up by the time it is made.
+class Simulation final : public Backend {
+public:
+    explicit Simulation(fabric::Fabric fabric, const Options& options = {});
+    ~Simulation() override;
+
+    void run(std::vector<Program> programs) override;
+    const trace::Trace& trace() override;
+
+    Time now() const;
+    /// Between runs or from inside a program. Throws InputError for an unknown host or port.
+    void inject(const fabric::Fault& fault);
+    void limit_locked_memory(std::string_view host_name, std::uint64_t bytes);
+
+private:
+    driver::Host& start_process(HostId id) override;
+
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,3 @@
+rdmalab_library(test_support
+  SOURCES main.cpp
+  PUBLIC rdmalab::base doctest::doctest rapidcheck)

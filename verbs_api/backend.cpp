@@ -1,0 +1,20 @@
+#include "verbs_api/backend.hpp"
+
+namespace rdmalab {
+
+Backend::Backend(trace::Trace start, trace::RecordingOptions options)
+    : recorder_(std::move(start), options) {}
+
+Backend::~Backend() = default;
+
+Host& Backend::host(std::string_view name) {
+    const HostId id = recorder_.trace().fabric.find_host(name);
+    const std::scoped_lock lock(hosts_mutex_);
+    auto& host = hosts_[id];
+    if (!host) {
+        host = std::make_unique<Host>(id, start_process(id), recorder_);
+    }
+    return *host;
+}
+
+} // namespace rdmalab

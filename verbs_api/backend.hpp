@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/trace/recorder.hpp"
+#include "verbs_api/host.hpp"
+
+#include <functional>
+
+namespace rdmalab {
+
+/// A plain blocking function for one host: a fiber in the simulator, a thread on hardware.
+struct Program {
+    std::string host;
+    std::function<void(Host&)> main;
+};
+
+/// Thrown by `Backend::run` when its programs could never end. A finding says what each awaited.
+class RunStuck : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Where programs run: a `sim::Simulation`, or what `hw::open` gives. Handles must not outlive it.
+class Backend {
+public:
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend();
+
+    /// Runs the programs side by side until all have ended. If one throws, the others are ended
+    /// and this throws the same. It may be called again: time goes on, and objects stay.
+    virtual void run(std::vector<Program> programs) = 0;
+
+    /// The process on a host. A test or a lesson may drive several from one program.
+    /// Throws InputError, with the nearest name, for an unknown host.
+    Host& host(std::string_view name);
+
+    /// The run so far, with its counters up to date. Not while programs run.
+    virtual const trace::Trace& trace() { return recorder_.trace(); }
+    trace::Recorder& recorder() { return recorder_; }
+
+protected:
+    Backend(trace::Trace start, trace::RecordingOptions options);
+
+    virtual driver::Host& start_process(HostId host) = 0;
+
+private:
+    trace::Recorder recorder_;
+    std::mutex hosts_mutex_;
+    std::map<HostId, std::unique_ptr<Host>> hosts_;
+};
+
+} // namespace rdmalab

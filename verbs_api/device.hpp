@@ -1,0 +1,73 @@
+#pragma once
+
+#include "verbs_api/completion_queue.hpp"
+#include "verbs_api/memory.hpp"
+#include "verbs_api/queue_pair.hpp"
+
+#include <ranges>
+
+namespace rdmalab {
+
+struct QpOptions {
+    QpType type = QpType::Rc;
+    QpCapacity capacity{};
+    const SharedReceiveQueue* srq = nullptr;
+    bool signal_all = false;
+};
+
+/// `ibv_pd`: a QP can use only the regions, windows and address handles of its own domain.
+class ProtectionDomain : public Handle {
+public:
+    using Handle::Handle;
+
+    PdId id() const { return {number()}; }
+
+    /// ibv_reg_mr.
+    Result<MemoryRegion> register_memory(std::span<std::byte> memory, Flags<Access> access);
+    /// The same, for an array, a vector or a string.
+    template <std::ranges::contiguous_range Range>
+    Result<MemoryRegion> register_memory(Range& memory, Flags<Access> access) {
+        return register_memory(std::span<std::byte>(std::as_writable_bytes(std::span(memory))),
+                               access);
+    }
+
+    /// ibv_create_qp. The two queues may be the same.
+    Result<QueuePair> create_qp(const CompletionQueue& send_cq, const CompletionQueue& recv_cq,
+                                const QpOptions& options = {});
+    /// ibv_create_srq.
+    Result<SharedReceiveQueue> create_srq(const SrqAttributes& attributes = {});
+    /// ibv_create_ah.
+    Result<AddressHandle> create_ah(const AddressVector& path);
+    /// ibv_alloc_mw, of type 2.
+    Result<MemoryWindow> allocate_window();
+};
+
+/// `ibv_context`. It closes when its last object is gone.
+class Device {
+public:
+    explicit Device(std::shared_ptr<detail::Context> context) : context_(std::move(context)) {}
+
+    /// The port and GID to use: an active port, and on RoCE a GID that can reach a peer.
+    LocalPort port() const;
+
+    /// ibv_query_device, ibv_query_port and ibv_query_gid.
+    DeviceAttributes query() const;
+    Result<PortAttributes> query_port(PortNumber number) const;
+    Result<Gid> query_gid(PortNumber number, std::uint8_t index) const;
+
+    /// ibv_alloc_pd.
+    Result<ProtectionDomain> allocate_pd();
+    /// ibv_create_comp_channel.
+    Result<CompletionChannel> create_channel();
+    /// ibv_create_cq.
+    Result<CompletionQueue> create_cq(std::uint32_t entries,
+                                      const CompletionChannel* channel = nullptr);
+
+    /// ibv_get_async_event and ibv_ack_async_event. Returns nothing if none comes in time.
+    [[nodiscard]] std::optional<AsyncEvent> next_event(Duration timeout = Duration::zero());
+
+private:
+    std::shared_ptr<detail::Context> context_;
+};
+
+} // namespace rdmalab

@@ -1,0 +1,121 @@
+#pragma once
+
+// What a backend implements. Programs never see this: the handles of verbs_api call it, and they
+// record each call in the trace, so that both backends tell their story in the same events.
+
+#include "core/trace/events.hpp"
+
+#include <tl/expected.hpp>
+
+#include <functional>
+#include <memory>
+
+namespace rdmalab::driver {
+
+template <class T>
+using Outcome = tl::expected<T, Errno>;
+
+struct CreatedCq {
+    CqId id{};
+    std::uint32_t capacity = 0;
+};
+
+struct CreatedQp {
+    Qpn number{};
+    QpCapacity capacity{};
+};
+
+struct CreatedSrq {
+    SrqId id{};
+    SrqAttributes attributes{};
+};
+
+struct CreatedMw {
+    MwId id{};
+    MemoryKey rkey{};
+};
+
+struct QpStatus {
+    QpAttributes attributes{};
+    /// In SQD, and not drained yet.
+    bool draining = false;
+};
+
+struct Polled {
+    Completion completion{};
+    trace::Cause cause{};
+};
+
+/// An open device: `ibv_context`. Objects go by their numbers, which are unique in the device.
+/// Where a call takes `call`, that is its own event, the cause of whatever follows from it.
+class Device {
+public:
+    virtual ~Device() = default;
+
+    virtual NodeId node() const = 0;
+    /// An active port and a usable GID, or what the user asked for instead.
+    virtual LocalPort default_port() = 0;
+    virtual DeviceAttributes query_device() = 0;
+    virtual Outcome<PortAttributes> query_port(PortNumber port) = 0;
+    virtual Outcome<Gid> query_gid(PortNumber port, std::uint8_t index) = 0;
+
+    virtual Outcome<PdId> allocate_pd() = 0;
+    virtual Outcome<Region> register_memory(PdId pd, std::span<std::byte> memory,
+                                            Flags<Access> access) = 0;
+    virtual Outcome<CreatedMw> allocate_window(PdId pd) = 0;
+    virtual Outcome<ChannelId> create_channel() = 0;
+    virtual Outcome<CreatedCq> create_cq(std::uint32_t entries,
+                                         std::optional<ChannelId> channel) = 0;
+    virtual Outcome<CreatedSrq> create_srq(PdId pd, const SrqAttributes& attributes) = 0;
+    virtual Outcome<AhId> create_ah(PdId pd, const AddressVector& path) = 0;
+    virtual Outcome<CreatedQp> create_qp(const QpSetup& setup) = 0;
+    /// `number` is a QPN, an lkey or an id. This runs in destructors, so it never waits.
+    virtual Errno destroy(ObjectKind kind, std::uint32_t number) = 0;
+
+    virtual Errno modify_qp(Qpn qp, const QpAttributes& change, trace::Cause call) = 0;
+    virtual Outcome<QpStatus> query_qp(Qpn qp) = 0;
+    virtual Errno arm_srq(SrqId srq, std::uint32_t limit) = 0;
+    virtual Outcome<SrqAttributes> query_srq(SrqId srq) = 0;
+    virtual Errno attach_multicast(Qpn qp, const Gid& group, Lid lid) = 0;
+    virtual Errno detach_multicast(Qpn qp, const Gid& group, Lid lid) = 0;
+
+    struct Posted {
+        std::size_t accepted = 0;
+        Errno error = Errno::Ok;
+    };
+    /// `calls` has an entry for each request, or none if no one listens.
+    virtual Posted post_send(Qpn qp, std::span<const SendRequest> requests,
+                             std::span<const trace::Cause> calls) = 0;
+    virtual Posted post_receive(Qpn qp, std::span<const ReceiveRequest> requests,
+                                std::span<const trace::Cause> calls) = 0;
+    virtual Posted post_receive(SrqId srq, std::span<const ReceiveRequest> requests,
+                                std::span<const trace::Cause> calls) = 0;
+
+    // Each of these tries at least once, and goes on for `timeout`.
+    virtual std::optional<Polled> poll(CqId cq, Duration timeout) = 0;
+    virtual std::optional<CqId> next_cq_event(ChannelId channel, Duration timeout) = 0;
+    virtual std::optional<AsyncEvent> next_async_event(Duration timeout) = 0;
+
+    virtual Errno arm_cq(CqId cq, bool solicited_only) = 0;
+};
+
+/// A process on a host.
+class Host {
+public:
+    virtual ~Host() = default;
+
+    virtual std::vector<std::string> device_names() = 0;
+    /// An empty name asks for the host's usual device.
+    virtual Outcome<std::unique_ptr<Device>> open_device(std::string_view name) = 0;
+
+    virtual Time now() = 0;
+    virtual void sleep_for(Duration duration) = 0;
+    /// Returns whether `ready` came true in time. Only an adapter's write can change its answer.
+    virtual bool wait_for_memory(const std::function<bool()>& ready, Duration timeout) = 0;
+
+    /// Whole messages, in order for each pair of hosts. Sending does not wait for the peer.
+    virtual void send(HostId to, Bytes message) = 0;
+    virtual Bytes receive(HostId from) = 0;
+};
+
+} // namespace rdmalab::driver

@@ -1,0 +1,78 @@
+#include "verbs_api/host.hpp"
+
+#include "verbs_api/resource.hpp"
+
+#include <algorithm>
+
+namespace rdmalab {
+
+const std::string& Host::name() const {
+    return recorder_.trace().fabric[id_].name;
+}
+
+std::vector<std::string> Host::devices() {
+    return driver_.device_names();
+}
+
+Result<Device> Host::open_device(std::string_view device_name) {
+    auto opened = driver_.open_device(device_name);
+    if (!opened) {
+        recorder_.record({.time = now(),
+                          .host = id_,
+                          .error = opened.error(),
+                          .body = trace::DeviceOpened{.device = std::string(device_name)}});
+        return detail::failure("ibv_open_device", opened.error());
+    }
+    auto context = std::make_shared<detail::Context>(id_, driver_, std::move(*opened), recorder_);
+    context->record(trace::DeviceOpened{.device = context->driver().query_device().name,
+                                        .port = context->driver().default_port()});
+    return Device(std::move(context));
+}
+
+Time Host::now() {
+    return driver_.now();
+}
+
+void Host::sleep_for(Duration duration) {
+    driver_.sleep_for(duration);
+}
+
+bool Host::wait_for_memory(const std::function<bool()>& ready, Duration timeout) {
+    return driver_.wait_for_memory(ready, timeout);
+}
+
+void Host::send_bytes(std::string_view peer, ByteView message) {
+    const HostId to = recorder_.trace().fabric.find_host(peer);
+    if (recorder_.listening()) {
+        recorder_.record(
+            {.time = now(), .host = id_, .body = trace::MessageSent{to, recorder_.keep(message)}});
+    }
+    driver_.send(to, copy_of(message));
+}
+
+Bytes Host::receive_bytes(std::string_view peer) {
+    const HostId from = recorder_.trace().fabric.find_host(peer);
+    Bytes message = driver_.receive(from);
+    if (recorder_.listening()) {
+        recorder_.record({.time = now(),
+                          .host = id_,
+                          .body = trace::MessageReceived{from, recorder_.keep(message)}});
+    }
+    return message;
+}
+
+void Host::receive_into(std::string_view peer, std::span<std::byte> value) {
+    const Bytes message = receive_bytes(peer);
+    if (message.size() != value.size()) {
+        throw std::runtime_error(fmt::format("{} expected {} bytes out of band, and {} sent {}",
+                                             name(), value.size(), peer, message.size()));
+    }
+    std::ranges::copy(message, value.begin());
+}
+
+void Host::barrier(std::string_view peer) {
+    send_bytes(peer, {});
+    receive_into(peer, {});
+}
+
+} // namespace rdmalab

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/fabric/fabric.hpp"
+#include "verbs_api/device.hpp"
+
+#include <functional>
+
+namespace rdmalab {
+
+namespace driver {
+class Host;
+}
+namespace trace {
+class Recorder;
+}
+
+/// What a program has besides verbs: its host's devices, a clock, and a way to talk to its peers
+/// before any QP is connected.
+class Host {
+public:
+    Host(HostId id, driver::Host& driver, trace::Recorder& recorder)
+        : id_(id), driver_(driver), recorder_(recorder) {}
+
+    const std::string& name() const;
+
+    /// ibv_get_device_list.
+    std::vector<std::string> devices();
+    /// ibv_open_device. With no name, it opens the host's first device that has an active port.
+    Result<Device> open_device(std::string_view device_name = {});
+
+    Time now();
+    void sleep_for(Duration duration);
+    /// Waits until an RDMA write makes `ready` true, and returns whether one did in time.
+    /// A bare loop would never see it in the simulator, where time passes only inside calls.
+    bool wait_for_memory(const std::function<bool()>& ready, Duration timeout = forever);
+
+    // Out of band, where real programs use a TCP socket.
+    void send_bytes(std::string_view peer, ByteView message);
+    Bytes receive_bytes(std::string_view peer);
+
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    void send(std::string_view peer, const T& value) {
+        send_bytes(peer, std::as_bytes(std::span(&value, 1)));
+    }
+
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    T receive(std::string_view peer) {
+        T value{};
+        receive_into(peer, std::as_writable_bytes(std::span(&value, 1)));
+        return value;
+    }
+
+    /// Sends `mine`, and returns what the peer sent.
+    template <class T>
+    T exchange(std::string_view peer, const T& mine) {
+        send(peer, mine);
+        return receive<T>(peer);
+    }
+
+    /// Returns once the peer has called it too.
+    void barrier(std::string_view peer);
+
+private:
+    void receive_into(std::string_view peer, std::span<std::byte> value);
+
+    HostId id_;
+    driver::Host& driver_;
+    trace::Recorder& recorder_;
+};
+
+} // namespace rdmalab

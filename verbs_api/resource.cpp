@@ -1,0 +1,107 @@
+#include "verbs_api/resource.hpp"
+
+namespace rdmalab {
+namespace detail {
+namespace {
+
+std::string_view destroying_verb(ObjectKind kind) {
+    switch (kind) {
+    case ObjectKind::Pd: return "ibv_dealloc_pd";
+    case ObjectKind::Mr: return "ibv_dereg_mr";
+    case ObjectKind::Mw: return "ibv_dealloc_mw";
+    case ObjectKind::Channel: return "ibv_destroy_comp_channel";
+    case ObjectKind::Cq: return "ibv_destroy_cq";
+    case ObjectKind::Srq: return "ibv_destroy_srq";
+    case ObjectKind::Qp: return "ibv_destroy_qp";
+    case ObjectKind::Ah: return "ibv_destroy_ah";
+    case ObjectKind::Device: break;
+    }
+    return "ibv_close_device";
+}
+
+} // namespace
+
+trace::Cause Context::record(trace::EventBody body, Errno error, trace::Cause cause) {
+    if (!recorder_.listening()) {
+        return std::nullopt;
+    }
+    return recorder_.record({.time = host_.now(),
+                             .host = host_id_,
+                             .node = device_->node(),
+                             .cause = cause,
+                             .error = error,
+                             .body = std::move(body)});
+}
+
+Result<> Context::conclude(std::string_view verb, Errno error, trace::EventBody body) {
+    record(std::move(body), error);
+    return result_of(verb, error);
+}
+
+tl::unexpected<VerbError> Context::refuse(std::string_view verb, Errno error,
+                                          trace::EventBody body) {
+    record(std::move(body), error);
+    return failure(verb, error);
+}
+
+bool Context::owns(std::span<const std::shared_ptr<Resource>> resources) {
+    for (const auto& resource : resources) {
+        if (&resource->context() != this) {
+            recorder_.report({.id = "foreign-object",
+                              .details = {{"kind", resource->kind()}},
+                              .time = host_.now(),
+                              .host = host_id_});
+            return false;
+        }
+    }
+    return true;
+}
+
+std::shared_ptr<Resource> Context::adopt(ObjectKind kind, std::uint32_t number,
+                                         std::vector<std::shared_ptr<Resource>> parents) {
+    return std::make_shared<Resource>(shared_from_this(), kind, number, std::move(parents));
+}
+
+Resource::~Resource() {
+    if (alive_) {
+        // If the device refuses, the object goes when the device is closed.
+        static_cast<void>(destroy());
+    }
+}
+
+Result<> Resource::destroy() {
+    const Errno error = context_->driver().destroy(kind_, number_);
+    alive_ = error != Errno::Ok;
+    return context_->conclude(destroying_verb(kind_), error, trace::Destroyed{kind_, number_});
+}
+
+} // namespace detail
+
+const std::shared_ptr<detail::Resource>& Handle::resource_of(const Handle& handle) {
+    if (!handle.resource_) {
+        throw std::logic_error("a verbs object was used after it was destroyed or moved");
+    }
+    return handle.resource_;
+}
+
+detail::Context& Handle::context() const {
+    return resource_of(*this)->context();
+}
+
+std::uint32_t Handle::number() const {
+    return resource_of(*this)->number();
+}
+
+Result<> Handle::destroy() {
+    auto result = resource_of(*this)->destroy();
+    if (result) {
+        resource_.reset();
+    }
+    return result;
+}
+
+void Handle::label(std::string_view text) {
+    context().record(trace::Labelled{resource_of(*this)->kind(), number(), std::string(text)});
+}
+
+} // namespace rdmalab

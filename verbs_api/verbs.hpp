@@ -1,0 +1,6 @@
+#pragma once
+
+// All that a program needs.
+
+#include "verbs_api/backend.hpp"
+#include "verbs_api/connect.hpp"
