@@ -1,0 +1,1 @@
+rdmalab_library(gui SOURCES absent.cpp PUBLIC rdmalab::trace)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "lessons/run.hpp"
+
+namespace rdmalab::gui {
+
+struct Size {
+    int width = 0;
+    int height = 0;
+};
+
+/// The smallest window in which every panel fits.
+inline constexpr Size smallest_size{1100, 640};
+
+struct Options {
+    /// A lesson's name or folder, or a trace file. If empty, the first lesson of the course.
+    std::string subject{};
+    lessons::RunSettings settings{};
+    Language language = Language::English;
+    /// Without one, a window takes most of the screen and a screenshot is 1280x720.
+    std::optional<Size> size{};
+    /// Open at the end of this step. Steps are numbered through the whole lesson, from 1.
+    std::optional<std::size_t> step{};
+    /// Write a PNG of the first view and return, without showing a window.
+    std::optional<std::filesystem::path> screenshot{};
+};
+
+/// Whether rdmalab was built with the GUI, and a display is named in the environment.
+bool has_display();
+
+/// Returns when the window is closed. Throws InputError for a bad subject, setting, size or step,
+/// and MissingFacility without a display, a font or the GUI's libraries.
+void run(const Options& options);
+
+} // namespace rdmalab::gui
