@@ -17,4 +17,11 @@ Host& Backend::host(std::string_view name) {
     return *host;
 }
 
+const trace::Trace& Backend::finish() {
+    for (const auto& [id, host] : hosts_) {
+        host->report_leaks();
+    }
+    return trace();
+}
+
 } // namespace rdmalab

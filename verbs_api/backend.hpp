@@ -36,6 +36,8 @@ public:
 
     /// The run so far, with its counters up to date. Not while programs run.
     virtual const trace::Trace& trace() { return recorder_.trace(); }
+    /// The same, at the end: objects that are still alive now are reported as leaked.
+    const trace::Trace& finish();
     trace::Recorder& recorder() { return recorder_; }
 
 protected:

@@ -99,6 +99,41 @@ public:
     virtual Errno arm_cq(CqId cq, bool solicited_only) = 0;
 };
 
+/// The kernel's side of rdma_cm. It never touches a QP: verbs_api makes each change of state
+/// itself, with the attributes from `qp_attributes`, as librdmacm does. Each id has its own events.
+class ConnectionManager {
+public:
+    virtual ~ConnectionManager() = default;
+
+    /// RC is RDMA_PS_TCP, and UD is RDMA_PS_UDP.
+    virtual Outcome<CmIdNumber> create_id(QpType type) = 0;
+    /// This runs in destructors, so it never waits.
+    virtual void destroy_id(CmIdNumber id) = 0;
+
+    virtual Errno bind(CmIdNumber id, SocketAddress address) = 0;
+    virtual Errno listen(CmIdNumber id) = 0;
+    virtual Errno resolve_address(CmIdNumber id, SocketAddress peer, IpAddress source) = 0;
+    virtual Errno resolve_route(CmIdNumber id) = 0;
+    virtual SocketAddress local_address(CmIdNumber id) = 0;
+    /// Empty until an address has tied the id to a device.
+    virtual std::string device_name(CmIdNumber id) = 0;
+    /// rdma_init_qp_attr.
+    virtual Outcome<QpAttributes> qp_attributes(CmIdNumber id, QpState state) = 0;
+
+    /// The peer's acceptance comes as ConnectResponse, to be confirmed by `establish`.
+    virtual Errno connect(CmIdNumber id, Qpn qp, const ConnectionParameters& parameters,
+                          trace::Cause call) = 0;
+    virtual Errno establish(CmIdNumber id) = 0;
+    virtual Errno accept(CmIdNumber id, Qpn qp, const ConnectionParameters& parameters,
+                         trace::Cause call) = 0;
+    virtual Errno reject(CmIdNumber id, ByteView private_data, trace::Cause call) = 0;
+    virtual Errno disconnect(CmIdNumber id, trace::Cause call) = 0;
+    virtual Errno join_multicast(CmIdNumber id, IpAddress group) = 0;
+    virtual Errno leave_multicast(CmIdNumber id, IpAddress group) = 0;
+
+    virtual std::optional<CmEvent> next_event(CmIdNumber id, Duration timeout) = 0;
+};
+
 /// A process on a host.
 class Host {
 public:
@@ -107,6 +142,10 @@ public:
     virtual std::vector<std::string> device_names() = 0;
     /// An empty name asks for the host's usual device.
     virtual Outcome<std::unique_ptr<Device>> open_device(std::string_view name) = 0;
+
+    /// Those of the host's usual device come first.
+    virtual std::vector<NetworkInterface> interfaces() = 0;
+    virtual ConnectionManager& connection_manager() = 0;
 
     virtual Time now() = 0;
     virtual void sleep_for(Duration duration) = 0;

@@ -29,6 +29,7 @@ public:
     void label(std::string_view text);
 
 protected:
+    friend class CmId;
     friend class Device;
 
     /// These throw std::logic_error once the object is destroyed or moved away.

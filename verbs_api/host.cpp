@@ -6,6 +6,9 @@
 
 namespace rdmalab {
 
+Host::Host(HostId id, driver::Host& driver, trace::Recorder& recorder)
+    : id_(id), driver_(driver), recorder_(recorder), census_(std::make_shared<detail::Census>()) {}
+
 const std::string& Host::name() const {
     return recorder_.trace().fabric[id_].name;
 }
@@ -23,10 +26,39 @@ Result<Device> Host::open_device(std::string_view device_name) {
                           .body = trace::DeviceOpened{.device = std::string(device_name)}});
         return detail::failure("ibv_open_device", opened.error());
     }
-    auto context = std::make_shared<detail::Context>(id_, driver_, std::move(*opened), recorder_);
+    auto context =
+        std::make_shared<detail::Context>(id_, driver_, std::move(*opened), recorder_, *census_);
     context->record(trace::DeviceOpened{.device = context->driver().query_device().name,
                                         .port = context->driver().default_port()});
     return Device(std::move(context));
+}
+
+std::vector<NetworkInterface> Host::interfaces() {
+    return driver_.interfaces();
+}
+
+Result<CmId> Host::create_cm_id(QpType type) {
+    const auto id = driver_.connection_manager().create_id(type);
+    recorder_.record({.time = now(),
+                      .host = id_,
+                      .error = id ? Errno::Ok : id.error(),
+                      .body = trace::CmCalled{.id = id.value_or(CmIdNumber{}),
+                                              .call = CmCall::CreateId,
+                                              .type = type}});
+    if (!id) {
+        return detail::failure("rdma_create_id", id.error());
+    }
+    return CmId(*this, *id, type);
+}
+
+void Host::report_leaks() {
+    if (const std::string alive = census_->describe(); !alive.empty()) {
+        recorder_.report({.id = "leaked",
+                          .severity = trace::Severity::Warning,
+                          .details = {{"objects", alive}},
+                          .time = now(),
+                          .host = id_});
+    }
 }
 
 Time Host::now() {

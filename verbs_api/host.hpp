@@ -1,12 +1,16 @@
 #pragma once
 
 #include "core/fabric/fabric.hpp"
+#include "verbs_api/cm.hpp"
 #include "verbs_api/device.hpp"
 
 #include <functional>
 
 namespace rdmalab {
 
+namespace detail {
+class Census;
+}
 namespace driver {
 class Host;
 }
@@ -18,8 +22,7 @@ class Recorder;
 /// before any QP is connected.
 class Host {
 public:
-    Host(HostId id, driver::Host& driver, trace::Recorder& recorder)
-        : id_(id), driver_(driver), recorder_(recorder) {}
+    Host(HostId id, driver::Host& driver, trace::Recorder& recorder);
 
     const std::string& name() const;
 
@@ -27,6 +30,11 @@ public:
     std::vector<std::string> devices();
     /// ibv_open_device. With no name, it opens the host's first device that has an active port.
     Result<Device> open_device(std::string_view device_name = {});
+
+    /// The host's IPv4 interfaces. Those of its usual RDMA device come first.
+    std::vector<NetworkInterface> interfaces();
+    /// rdma_create_id: RC to connect, or UD for multicast.
+    Result<CmId> create_cm_id(QpType type = QpType::Rc);
 
     Time now();
     void sleep_for(Duration duration);
@@ -63,11 +71,16 @@ public:
     void barrier(std::string_view peer);
 
 private:
+    friend class Backend;
+    friend class CmId;
+
+    void report_leaks();
     void receive_into(std::string_view peer, std::span<std::byte> value);
 
     HostId id_;
     driver::Host& driver_;
     trace::Recorder& recorder_;
+    std::shared_ptr<detail::Census> census_;
 };
 
 } // namespace rdmalab

@@ -21,6 +21,16 @@ std::string_view destroying_verb(ObjectKind kind) {
 
 } // namespace
 
+std::string Census::describe() const {
+    std::vector<std::string> counts;
+    for (const auto& [kind, name] : names(ObjectKind{})) {
+        if (const int count = alive_.at(number_of(kind)); count > 0) {
+            counts.push_back(fmt::format("{} {}", count, name));
+        }
+    }
+    return join(counts, ", ");
+}
+
 trace::Cause Context::record(trace::EventBody body, Errno error, trace::Cause cause) {
     if (!recorder_.listening()) {
         return std::nullopt;
@@ -59,6 +69,7 @@ bool Context::owns(std::span<const std::shared_ptr<Resource>> resources) {
 
 std::shared_ptr<Resource> Context::adopt(ObjectKind kind, std::uint32_t number,
                                          std::vector<std::shared_ptr<Resource>> parents) {
+    census_.count(kind, 1);
     return std::make_shared<Resource>(shared_from_this(), kind, number, std::move(parents));
 }
 
@@ -71,7 +82,10 @@ Resource::~Resource() {
 
 Result<> Resource::destroy() {
     const Errno error = context_->driver().destroy(kind_, number_);
-    alive_ = error != Errno::Ok;
+    if (error == Errno::Ok) {
+        alive_ = false;
+        context_->census().count(kind_, -1);
+    }
     return context_->conclude(destroying_verb(kind_), error, trace::Destroyed{kind_, number_});
 }
 

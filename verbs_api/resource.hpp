@@ -6,6 +6,8 @@
 #include "verbs_api/driver.hpp"
 #include "verbs_api/handle.hpp"
 
+#include <atomic>
+
 namespace rdmalab::detail {
 
 inline tl::unexpected<VerbError> failure(std::string_view verb, Errno code) {
@@ -21,14 +23,27 @@ Result<T> result_of(std::string_view verb, driver::Outcome<T> outcome) {
     return outcome ? Result<T>(std::move(*outcome)) : failure(verb, outcome.error());
 }
 
+/// How many objects of each kind a host's programs hold.
+class Census {
+public:
+    void count(ObjectKind kind, int change) { alive_.at(number_of(kind)) += change; }
+    /// "1 PD, 2 QP", or empty.
+    std::string describe() const;
+
+private:
+    std::array<std::atomic<int>, names(ObjectKind{}).size()> alive_{};
+};
+
 /// An open device, and the means to record what is done with it.
 class Context : public std::enable_shared_from_this<Context> {
 public:
     Context(HostId host_id, driver::Host& host, std::unique_ptr<driver::Device> device,
-            trace::Recorder& recorder)
-        : host_id_(host_id), host_(host), device_(std::move(device)), recorder_(recorder) {}
+            trace::Recorder& recorder, Census& census)
+        : host_id_(host_id), host_(host), device_(std::move(device)), recorder_(recorder),
+          census_(census) {}
 
     driver::Device& driver() { return *device_; }
+    Census& census() { return census_; }
     trace::Recorder& recorder() { return recorder_; }
 
     trace::Cause record(trace::EventBody body, Errno error = Errno::Ok, trace::Cause cause = {});
@@ -71,6 +86,7 @@ private:
     driver::Host& host_;
     std::unique_ptr<driver::Device> device_;
     trace::Recorder& recorder_;
+    Census& census_;
 };
 
 /// One object of a device, destroyed when the last handle or child lets go of it.
@@ -87,6 +103,7 @@ public:
     Context& context() const { return *context_; }
     ObjectKind kind() const { return kind_; }
     std::uint32_t number() const { return number_; }
+    bool alive() const { return alive_; }
     Result<> destroy();
 
 private:

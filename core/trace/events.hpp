@@ -5,6 +5,7 @@
 #include "core/base/units.hpp"
 #include "core/fabric/fabric.hpp"
 #include "core/fabric/fault.hpp"
+#include "core/verbs/cm.hpp"
 #include "core/verbs/errno.hpp"
 #include "core/verbs/qp_attributes.hpp"
 #include "core/verbs/work.hpp"
@@ -209,6 +210,26 @@ struct MessageReceived {
     HostId from{};
     Bytes bytes{};
     RDMALAB_FIELDS(from, bytes)
+};
+
+/// Each member is set only by the calls that take it.
+struct CmCalled {
+    static constexpr std::string_view name = "cm-called";
+    CmIdNumber id{};
+    CmCall call{};
+    std::optional<QpType> type{};
+    std::optional<SocketAddress> address{};
+    std::optional<IpAddress> source{};
+    std::optional<ConnectionParameters> parameters{};
+    std::optional<Qpn> qp{};
+    RDMALAB_FIELDS(id, call, type, address, source, parameters, qp)
+};
+
+struct CmEventTaken {
+    static constexpr std::string_view name = "cm-event-taken";
+    CmIdNumber id{};
+    CmEvent event{};
+    RDMALAB_FIELDS(id, event)
 };
 
 // ---- Packets. A hardware run has only PacketSent, and only where it could capture.
@@ -426,15 +447,14 @@ struct FindingReported {
     RDMALAB_FIELDS(finding)
 };
 
-using EventBody =
-    std::variant<DeviceOpened, PdAllocated, MrRegistered, MwAllocated, ChannelCreated, CqCreated,
-                 SrqCreated, SrqArmed, AhCreated, QpCreated, QpModified, QpQueried,
-                 MulticastAttached, SendPosted, ReceivePosted, CompletionPolled, PollEmpty, CqArmed,
-                 CqEventTaken, AsyncEventTaken, Destroyed, Labelled, MemorySeen, MessageSent,
-                 MessageReceived, PacketSent, PacketHop, PacketReceived, PacketDropped, CreditStall,
-                 CpuBusy, DoorbellRung, RequestFetched, DmaRead, DmaWritten, ReceiveTaken,
-                 RequestFinished, CompletionWritten, QpFailed, RnrWait, TimerExpired,
-                 AsyncEventRaised, InterruptRaised, PortChanged, Sweep, FindingReported>;
+using EventBody = std::variant<
+    DeviceOpened, PdAllocated, MrRegistered, MwAllocated, ChannelCreated, CqCreated, SrqCreated,
+    SrqArmed, AhCreated, QpCreated, QpModified, QpQueried, MulticastAttached, SendPosted,
+    ReceivePosted, CompletionPolled, PollEmpty, CqArmed, CqEventTaken, AsyncEventTaken, Destroyed,
+    Labelled, MemorySeen, MessageSent, MessageReceived, CmCalled, CmEventTaken, PacketSent,
+    PacketHop, PacketReceived, PacketDropped, CreditStall, CpuBusy, DoorbellRung, RequestFetched,
+    DmaRead, DmaWritten, ReceiveTaken, RequestFinished, CompletionWritten, QpFailed, RnrWait,
+    TimerExpired, AsyncEventRaised, InterruptRaised, PortChanged, Sweep, FindingReported>;
 
 struct Event {
     Time time{};
