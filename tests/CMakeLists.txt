@@ -1,6 +1,8 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# How a test program says that nothing failed, but that some case could not run.
+set(skip_status 77)
 add_subdirectory(support)
 
 # rdmalab_test(NAME SOURCES ... LIBRARIES ...) makes the program test_NAME, and a test that runs it.
@@ -10,6 +12,7 @@ function(rdmalab_test name)
   # Tests take far longer to optimise than to run.
   target_compile_options(test_${name} PRIVATE -O0)
   add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
 foreach(folder core verbs_api sim hw lessons views gui cli)

@@ -67,6 +67,7 @@ struct Fabric {
     /// As the user named it: a shape or a file.
     std::string name{};
     std::vector<Host> hosts{};
+    /// The hosts' adapters, host by host; then the switches; then adapters without a host.
     std::vector<Node> nodes{};
     std::vector<Link> links{};
     Mtu mtu = Mtu::Bytes4096;

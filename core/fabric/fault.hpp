@@ -55,4 +55,10 @@ struct LinkChange {
 
 using Fault = std::variant<PacketFault, RandomLoss, LinkChange>;
 
+/// KIND[:key=value,...], as "drop:opcode=write-middle,nth=2" or "link-down:node=h1,after=4us".
+/// Throws InputError. Names of nodes are not checked here, since no fabric is known yet.
+Fault parse_fault(std::string_view text);
+/// What `parse_fault` reads back as the same fault.
+std::string to_text(const Fault& fault);
+
 } // namespace rdmalab::fabric

@@ -5,6 +5,9 @@
 
 namespace rdmalab::fabric {
 
+// So that the enums below, too, find the to_text that reads their names.
+using rdmalab::to_text;
+
 /// From slowest to fastest.
 enum class Generation : std::uint8_t { Sdr, Ddr, Qdr, Fdr10, Fdr, Edr, Hdr, Ndr };
 constexpr auto names(Generation /*tag*/) {
@@ -38,5 +41,7 @@ struct LinkRate {
 
 /// "4xEDR"
 std::string to_text(LinkRate rate);
+/// The reverse, in any letter case and with or without a space after the width.
+std::optional<LinkRate> parse_link_rate(std::string_view text);
 
 } // namespace rdmalab::fabric

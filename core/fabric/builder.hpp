@@ -1,0 +1,52 @@
+#pragma once
+
+// What shapes, fabric files and importers share: the limits, the defaults and the common keys.
+
+#include "core/fabric/fabric.hpp"
+
+namespace rdmalab::fabric {
+
+/// Port 255 means "no route" in a forwarding table.
+inline constexpr PortNumber most_ports = 254;
+/// A subnet has this many unicast LIDs.
+inline constexpr std::size_t most_lids = first_multicast_lid.value - 1;
+
+enum class CableKind : std::uint8_t { Dac, Aoc };
+constexpr auto names(CableKind /*tag*/) {
+    return std::to_array<Name<CableKind>>({{CableKind::Dac, "dac"}, {CableKind::Aoc, "aoc"}});
+}
+
+Duration cable_delay(CableKind kind, double metres);
+
+/// What a link is, apart from its ends.
+struct LinkKind {
+    LinkRate rate{};
+    Duration delay = cable_delay(CableKind::Dac, 2);
+};
+
+/// `inherited`, changed by any of the keys rate, width, delay and cable.
+LinkKind read_link_kind(const json::Value& settings, LinkKind inherited = {});
+
+/// Reads the keys tech, mtu and sm, once the fabric has its hosts. By default the subnet manager
+/// is on the first host that has an adapter.
+void read_subnet_keys(const json::Value& settings, Fabric& fabric);
+
+// These give a node its name, description and GUIDs; change them afterwards where they are known.
+HostId add_host(Fabric& fabric, std::string name);
+/// With no `device`, it is called sim0, sim1, ... by its place in the host.
+NodeId add_adapter(Fabric& fabric, HostId host, PortNumber ports = 1, std::string device = {});
+NodeId add_node(Fabric& fabric, NodeKind kind, std::string name, PortNumber ports);
+
+/// Gives the node this GUID, and its ports the ones that follow from it.
+void set_guid(Node& node, Guid guid);
+
+struct Clash {
+    NodeId node;
+    std::string cause;
+};
+
+/// The first GUID or LID that two cabled nodes or ports share. What has no cable cannot clash:
+/// the hosts of a hardware run may well be one device.
+std::optional<Clash> find_clash(const Fabric& fabric);
+
+} // namespace rdmalab::fabric

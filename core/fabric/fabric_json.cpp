@@ -1,0 +1,348 @@
+// The JSON fabric format; docs/fabrics.md describes it.
+
+#include "core/fabric/builder.hpp"
+#include "core/fabric/settings.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace rdmalab::fabric {
+namespace {
+
+using json::Array;
+using json::Object;
+using json::Value;
+
+constexpr std::string_view format_name = "rdmalab-fabric";
+constexpr std::uint64_t format_version = 1;
+constexpr PortNumber usual_switch_ports = 36;
+
+const Array& list_at(const Value& object, std::string_view key) {
+    static const Array none;
+    const Value* list = object.find(key);
+    return list != nullptr ? list->array() : none;
+}
+
+/// Lets "h0" stand for {"name": "h0"}.
+Value expanded(const Value& entry, std::string key) {
+    Value object = entry;
+    if (entry.is<std::string>()) {
+        object.data() = Object{{std::move(key), entry}};
+    }
+    return object;
+}
+
+std::string read_label(const Value& value) {
+    std::string label(trim(value.string()));
+    if (label.empty()) {
+        value.fail("a name cannot be empty");
+    }
+    return label;
+}
+
+PortNumber read_port_count(const Value& entry, PortNumber usual) {
+    const Value* ports = entry.find("ports");
+    if (ports == nullptr) {
+        return usual;
+    }
+    if (!ports->is<Array>()) {
+        return static_cast<PortNumber>(read_count(*ports, "ports", 1, most_ports));
+    }
+    if (ports->array().size() > most_ports) {
+        ports->fail(fmt::format("a node has at most {} ports", most_ports));
+    }
+    return static_cast<PortNumber>(ports->array().size());
+}
+
+void check_version(const Value& file) {
+    const Value* format = file.find("format");
+    if (format != nullptr && !equal_ignoring_case(format->string(), format_name)) {
+        format->fail(fmt::format("this is '{}', not '{}'", format->string(), format_name));
+    }
+    const Value* version = file.find("version");
+    if (version != nullptr && read_count(*version, "version", 1, UINT64_MAX) > format_version) {
+        version->fail(fmt::format("this is a fabric of version {}, and this rdmalab reads up to "
+                                  "version {}; use a newer rdmalab",
+                                  version->text(), format_version));
+    }
+}
+
+class Reader {
+public:
+    Fabric read(const Value& file) && {
+        check_version(file);
+        file.allow_only({"format", "version", "name", "hosts", "switches", "adapters", "links",
+                         "rate", "width", "delay", "cable", "mtu", "sm", "tech"});
+        if (const Value* name = file.find("name")) {
+            fabric_.name = name->string();
+        }
+        for (const Value& host : list_at(file, "hosts")) {
+            read_host(expanded(host, "name"));
+        }
+        for (const Value& node : list_at(file, "switches")) {
+            read_switch(expanded(node, "name"));
+        }
+        for (const Value& node : list_at(file, "adapters")) {
+            read_lone_adapter(expanded(node, "name"));
+        }
+        read_links(list_at(file, "links"), read_link_kind(file));
+        read_subnet_keys(file, fabric_);
+        return std::move(fabric_);
+    }
+
+private:
+    void read_host(const Value& entry) {
+        entry.allow_only({"name", "adapters"});
+        const HostId host = add_host(fabric_, read_label(entry.at("name")));
+        const Value* adapters = entry.find("adapters");
+        if (adapters != nullptr && adapters->is<Array>()) {
+            for (const Value& adapter : adapters->array()) {
+                read_adapter(expanded(adapter, "device"), host);
+            }
+        } else {
+            Value plain = entry;
+            plain.data() = Object{};
+            auto count = adapters != nullptr ? read_count(*adapters, "adapters", 0, most_ports) : 1;
+            for (; count > 0; --count) {
+                read_adapter(plain, host);
+            }
+        }
+        claim_name(fabric_[host].name, fabric_[host].adapters, entry);
+    }
+
+    void read_adapter(const Value& entry, HostId host) {
+        entry.allow_only({"device", "name", "description", "guid", "ports"});
+        const Value* device = entry.find("device");
+        const NodeId id = add_adapter(fabric_, host, read_port_count(entry, 1),
+                                      device != nullptr ? read_label(*device) : "");
+        if (const Value* name = entry.find("name")) {
+            fabric_.nodes.back().name = read_label(*name);
+        }
+        read_identity(entry, id);
+    }
+
+    void read_lone_adapter(const Value& entry) {
+        entry.allow_only({"name", "description", "guid", "ports"});
+        read_identity(entry, add_node(fabric_, NodeKind::Adapter, read_label(entry.at("name")),
+                                      read_port_count(entry, 1)));
+    }
+
+    void read_switch(const Value& entry) {
+        entry.allow_only({"name", "description", "guid", "port_guid", "lid", "ports"});
+        const Value* ports = entry.find("ports");
+        const auto count =
+            ports != nullptr ? read_count(*ports, "ports", 1, most_ports) : usual_switch_ports;
+        read_identity(entry, add_node(fabric_, NodeKind::Switch, read_label(entry.at("name")),
+                                      static_cast<PortNumber>(count)));
+    }
+
+    void read_identity(const Value& entry, NodeId id) {
+        Node& node = fabric_.nodes[id.value];
+        claim_name(node.name, {id}, entry);
+        if (const Value* description = entry.find("description")) {
+            node.description = description->string();
+        }
+        if (const Value* guid = entry.find("guid")) {
+            set_guid(node, Guid{guid->whole()});
+        }
+        if (node.kind == NodeKind::Switch) {
+            read_port(entry, "port_guid", node.ports.front());
+        } else if (const Value* ports = entry.find("ports");
+                   ports != nullptr && ports->is<Array>()) {
+            std::size_t number = 0;
+            for (const Value& port : ports->array()) {
+                port.allow_only({"guid", "lid"});
+                read_port(port, "guid", node.ports[++number]);
+            }
+        }
+        lids_needed_ += node.kind == NodeKind::Switch ? 1 : node.port_count();
+        if (lids_needed_ > most_lids) {
+            entry.fail(fmt::format("a subnet has only {} LIDs for its switches and adapters' ports",
+                                   most_lids));
+        }
+        places_.push_back(entry.place());
+    }
+
+    static void read_port(const Value& entry, std::string_view guid_key, PortIdentity& port) {
+        if (const Value* guid = entry.find(guid_key)) {
+            port.guid = Guid{guid->whole()};
+        }
+        if (const Value* lid = entry.find("lid")) {
+            port.lid = Lid{static_cast<std::uint16_t>(read_count(*lid, "lid", 0, most_lids))};
+        }
+    }
+
+    /// A name stands for a node, or for all the adapters of a host.
+    void claim_name(const std::string& name, std::vector<NodeId> nodes, const Value& entry) {
+        const auto [known, is_new] = named_.try_emplace(lower_case(name), nodes);
+        if (!is_new && known->second != nodes) {
+            entry.fail(fmt::format("the name '{}' is given twice", name));
+        }
+        names_.push_back(name);
+    }
+
+    /// "s0:3" or "s0": the nodes that are meant, and the port if one is.
+    std::pair<const std::vector<NodeId>*, std::optional<std::uint64_t>> read_end(const Value& end) {
+        const std::string_view text = trim(end.string());
+        const std::size_t colon = text.rfind(':');
+        const auto port =
+            colon == std::string_view::npos ? std::nullopt : parse_unsigned(text.substr(colon + 1));
+        const std::string_view name = port ? trim(text.substr(0, colon)) : text;
+        const auto found = named_.find(lower_case(name));
+        if (found == named_.end()) {
+            end.fail(unknown_choice("host or node", name, names_));
+        }
+        if (found->second.empty()) {
+            end.fail(fmt::format("host '{}' has no adapter", name));
+        }
+        return {&found->second, port};
+    }
+
+    void take_named_port(const Value& end, PortRef& place) {
+        const auto [nodes, port] = read_end(end);
+        if (!port) {
+            return;
+        }
+        const Node& node = fabric_[nodes->front()];
+        if (*port == 0 || *port > node.port_count()) {
+            end.fail(fmt::format("'{}' has no port {}; its ports are 1 to {}", node.name, *port,
+                                 node.port_count()));
+        }
+        place = {nodes->front(), static_cast<PortNumber>(*port)};
+        if (!cabled_.insert(place).second) {
+            end.fail(fmt::format("port {} of '{}' has a cable already", *port, node.name));
+        }
+    }
+
+    PortRef take_free_port(const Value& end) {
+        for (const NodeId node : *read_end(end).first) {
+            for (PortNumber port = 1; port <= fabric_[node].port_count(); ++port) {
+                if (cabled_.insert({node, port}).second) {
+                    return {node, port};
+                }
+            }
+        }
+        end.fail(fmt::format("'{}' has no free port; give it more with \"ports\"", end.string()));
+    }
+
+    static std::pair<const Value&, const Value&> ends_of(const Value& link) {
+        if (!link.is<Array>()) {
+            link.allow_only({"from", "to", "rate", "width", "delay", "cable"});
+            return {link.at("from"), link.at("to")};
+        }
+        if (link.array().size() != 2) {
+            link.fail(R"(a link has two ends, as ["h0", "s0:1"])");
+        }
+        return {link.array().front(), link.array().back()};
+    }
+
+    /// Ports that are named come first, so that an end without one never takes theirs.
+    void read_links(const Array& entries, LinkKind usual) {
+        for (const Value& entry : entries) {
+            const auto [from, to] = ends_of(entry);
+            const LinkKind kind = entry.is<Array>() ? usual : read_link_kind(entry, usual);
+            Link& link = fabric_.links.emplace_back(Link{.rate = kind.rate, .delay = kind.delay});
+            take_named_port(from, link.a);
+            take_named_port(to, link.b);
+        }
+        for (std::size_t i = 0; i < entries.size(); ++i) {
+            const auto [from, to] = ends_of(entries[i]);
+            Link& link = fabric_.links[i];
+            link.a = link.a.port != 0 ? link.a : take_free_port(from);
+            link.b = link.b.port != 0 ? link.b : take_free_port(to);
+        }
+        if (const auto clash = find_clash(fabric_)) {
+            throw InputError(places_[clash->node.value], clash->cause);
+        }
+    }
+
+    Fabric fabric_;
+    std::unordered_map<std::string, std::vector<NodeId>> named_;
+    std::vector<std::string> names_;
+    /// Where each node was read.
+    std::vector<std::string> places_;
+    std::set<PortRef> cabled_;
+    std::size_t lids_needed_ = 0;
+};
+
+void write_port(Value& entry, std::string guid_key, const PortIdentity& port) {
+    entry.add(std::move(guid_key), to_text(port.guid));
+    if (port.lid != Lid{}) {
+        entry.add("lid", port.lid.value);
+    }
+}
+
+Value write_node(const Node& node) {
+    Value entry = Object{{"name", node.name}};
+    if (!node.device.empty()) {
+        entry.add("device", node.device);
+    }
+    entry.add("description", node.description);
+    entry.add("guid", to_text(node.guid));
+    if (node.kind == NodeKind::Switch) {
+        write_port(entry, "port_guid", node.ports.front());
+        entry.add("ports", node.port_count());
+        return entry;
+    }
+    Array ports;
+    for (std::size_t number = 1; number < node.ports.size(); ++number) {
+        write_port(ports.emplace_back(Object{}), "guid", node.ports[number]);
+    }
+    entry.add("ports", std::move(ports));
+    return entry;
+}
+
+Value write_link(const Fabric& fabric, const Link& link) {
+    const auto end = [&](PortRef at) {
+        return fmt::format("{}:{}", fabric[at.node].name, at.port);
+    };
+    return Object{{"from", end(link.a)},
+                  {"to", end(link.b)},
+                  {"rate", to_text(link.rate)},
+                  {"delay", exact_text(link.delay)}};
+}
+
+} // namespace
+
+Fabric from_json(const Value& json) {
+    return Reader().read(json);
+}
+
+Value to_json(const Fabric& fabric) {
+    // The format numbers nodes by their place in it, so they must be in the order that it has.
+    std::uint32_t next = 0;
+    const auto write_next = [&](NodeId id) {
+        require(id.value == next++);
+        return write_node(fabric[id]);
+    };
+    Array hosts;
+    for (const Host& host : fabric.hosts) {
+        Array adapters(host.adapters.size());
+        std::ranges::transform(host.adapters, adapters.begin(), write_next);
+        hosts.emplace_back(Object{{"name", host.name}, {"adapters", std::move(adapters)}});
+    }
+    Array switches;
+    Array adapters;
+    for (const Node& node : std::span(fabric.nodes).subspan(next)) {
+        require(node.kind == NodeKind::Adapter || adapters.empty());
+        (node.kind == NodeKind::Switch ? switches : adapters).push_back(write_node(node));
+    }
+    Array links;
+    for (const Link& link : fabric.links) {
+        links.push_back(write_link(fabric, link));
+    }
+    Value file = Object{
+        {"format", format_name},
+        {"version", format_version},
+        {"name", fabric.name},
+        {"mtu", bytes_in(fabric.mtu)},
+        {"sm", fabric.subnet_manager ? Value(fabric[*fabric.subnet_manager].name) : Value()}};
+    file.add("hosts", std::move(hosts));
+    file.add("switches", std::move(switches));
+    file.add("adapters", std::move(adapters));
+    file.add("links", std::move(links));
+    return file;
+}
+
+} // namespace rdmalab::fabric

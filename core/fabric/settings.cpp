@@ -1,0 +1,65 @@
+#include "core/fabric/settings.hpp"
+
+#include <fmt/core.h>
+
+namespace rdmalab::fabric {
+
+Settings parse_settings(std::string_view text, std::string_view place) {
+    const json::Origin origin{.file = std::make_shared<const std::string>(place)};
+    const std::size_t colon = text.find(':');
+    Settings settings{.kind = lower_case(trim(text.substr(0, colon))),
+                      .values = json::Value(json::Object{}, origin)};
+    if (colon == std::string_view::npos) {
+        return settings;
+    }
+    for (const std::string_view piece : split(text.substr(colon + 1), ',')) {
+        if (piece.empty()) {
+            continue;
+        }
+        const std::size_t equals = piece.find('=');
+        if (equals == std::string_view::npos || equals + 1 == piece.size()) {
+            settings.values.fail(fmt::format("'{}' has no value; write key=value", piece));
+        }
+        const std::string_view key = trim(piece.substr(0, equals));
+        if (settings.values.find(key) != nullptr) {
+            settings.values.fail(fmt::format("the key '{}' is given twice", key));
+        }
+        settings.values.add(std::string(key),
+                            json::Value(std::string(trim(piece.substr(equals + 1))), origin));
+    }
+    return settings;
+}
+
+std::uint64_t read_count(const json::Value& value, std::string_view key, std::uint64_t least,
+                         std::uint64_t most) {
+    const auto count = parse_unsigned(value.text());
+    if (!count || *count < least || *count > most) {
+        const std::string end = most == UINT64_MAX ? "up" : fmt::format("to {}", most);
+        value.fail(fmt::format("{} must be a whole number from {} {}, not '{}'", key, least, end,
+                               value.text()));
+    }
+    return *count;
+}
+
+Duration read_duration(const json::Value& value, std::string_view key, Duration most) {
+    const auto duration = parse_duration(value.text());
+    if (!duration || *duration > most) {
+        value.fail(fmt::format("{} must be a time with its unit, as 1.5us or 10ms, and at most {}; "
+                               "not '{}'",
+                               key, exact_text(most), value.text()));
+    }
+    return *duration;
+}
+
+std::string exact_text(Duration duration) {
+    std::int64_t count = duration.count();
+    for (const std::string_view unit : {"ps", "ns", "us", "ms"}) {
+        if (count % 1000 != 0) {
+            return fmt::format("{}{}", count, unit);
+        }
+        count /= 1000;
+    }
+    return fmt::format("{}s", count);
+}
+
+} // namespace rdmalab::fabric

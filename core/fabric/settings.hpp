@@ -1,0 +1,40 @@
+#pragma once
+
+// Shapes and faults are both written KIND[:key=value,...]. Their settings become a JSON object of
+// strings, so that they and fabric files share one way to read a value and to complain about it.
+
+#include "core/base/errors.hpp"
+#include "core/base/json.hpp"
+#include "core/base/names.hpp"
+#include "core/base/units.hpp"
+
+namespace rdmalab::fabric {
+
+struct Settings {
+    /// In lower case.
+    std::string kind;
+    json::Value values;
+};
+
+/// `place` begins every complaint about the settings.
+Settings parse_settings(std::string_view text, std::string_view place);
+
+std::uint64_t read_count(const json::Value& value, std::string_view key, std::uint64_t least,
+                         std::uint64_t most);
+
+/// A time with its unit, as "1.5us".
+Duration read_duration(const json::Value& value, std::string_view key, Duration most);
+
+/// Unrounded, in the largest unit that leaves a whole number.
+std::string exact_text(Duration duration);
+
+template <NamedEnum E>
+E read_name(const json::Value& value, std::string_view key) {
+    const auto parsed = parse_name<E>(value.text());
+    if (!parsed) {
+        value.fail(unknown_choice(key, value.text(), all_names<E>()));
+    }
+    return *parsed;
+}
+
+} // namespace rdmalab::fabric
