@@ -4,6 +4,7 @@ find_package(rapidcheck REQUIRED)
 # How a test program says that nothing failed, but that some case could not run.
 set(skip_status 77)
 add_subdirectory(support)
+include(${PROJECT_SOURCE_DIR}/cmake/softroce.cmake)
 
 # rdmalab_test(NAME SOURCES ... LIBRARIES ...) makes the program test_NAME, and a test that runs it.
 function(rdmalab_test name)
@@ -11,7 +12,7 @@ function(rdmalab_test name)
   rdmalab_program(test_${name} SOURCES ${arg_SOURCES} LIBRARIES rdmalab::test_support ${arg_LIBRARIES})
   # Tests take far longer to optimise than to run.
   target_compile_options(test_${name} PRIVATE -O0)
-  add_test(NAME ${name} COMMAND test_${name})
+  add_test(NAME ${name} COMMAND test_${name} --test-suite-exclude=softroce)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
