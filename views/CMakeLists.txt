@@ -1,0 +1,18 @@
+pkg_check_modules(md4c REQUIRED IMPORTED_TARGET md4c)
+
+file(GLOB message_files CONFIGURE_DEPENDS messages/*.json)
+add_custom_command(OUTPUT message_files.inc
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${message_files}" -DOUTPUT=message_files.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_messages.cmake
+  DEPENDS ${message_files} embed_messages.cmake
+  VERBATIM)
+# Compilers take far longer strings than the standard asks of them.
+set_source_files_properties(catalogue.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+
+rdmalab_library(views
+  SOURCES c_code.cpp calls.cpp catalogue.cpp cm_calls.cpp findings.cpp ladder.cpp
+          line_breaking.cpp markdown.cpp narration.cpp trace_index.cpp unicode.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/message_files.inc
+  PUBLIC rdmalab::trace
+  PRIVATE PkgConfig::md4c)
+target_include_directories(rdmalab_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
