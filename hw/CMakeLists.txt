@@ -1,0 +1,18 @@
+# Only ibverbs/ needs rdma-core. The decisions and explanations beside it build, and are tested,
+# anywhere.
+rdmalab_library(hw
+  SOURCES doctor.cpp machine.cpp placement.cpp station.cpp threads.cpp
+  PUBLIC rdmalab::verbs_api)
+
+option(RDMALAB_IBVERBS "Use libibverbs and librdmacm if they are installed" ON)
+if(RDMALAB_IBVERBS)
+  pkg_check_modules(RDMA_CORE IMPORTED_TARGET libibverbs librdmacm)
+endif()
+
+if(RDMALAB_IBVERBS AND RDMA_CORE_FOUND)
+  target_sources(rdmalab_hw PRIVATE ibverbs/backend.cpp ibverbs/convert.cpp ibverbs/device.cpp
+                                    ibverbs/connection_manager.cpp ibverbs/survey.cpp)
+  target_link_libraries(rdmalab_hw PRIVATE PkgConfig::RDMA_CORE)
+else()
+  target_sources(rdmalab_hw PRIVATE without_libibverbs.cpp)
+endif()

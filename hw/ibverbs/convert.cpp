@@ -1,0 +1,231 @@
+#include "hw/ibverbs/convert.hpp"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace rdmalab::hw::ibverbs {
+namespace {
+
+template <class E>
+constexpr bool same(E ours, unsigned theirs) {
+    return number_of(ours) == theirs;
+}
+
+// The last of each run of numbers, so that a slip anywhere before it shows.
+static_assert(same(Mtu::Bytes4096, IBV_MTU_4096) && same(PortState::Active, IBV_PORT_ACTIVE));
+static_assert(same(QpType::Ud, IBV_QPT_UD) && same(QpState::Error, IBV_QPS_ERR));
+static_assert(same(MigrationState::Armed, IBV_MIG_ARMED));
+static_assert(same(QpAttribute::Migration, IBV_QP_PATH_MIG_STATE) &&
+              same(QpAttribute::DestQpn, IBV_QP_DEST_QPN));
+static_assert(same(Access::WindowBind, IBV_ACCESS_MW_BIND));
+static_assert(same(Operation::SendWithInvalidate, IBV_WR_SEND_WITH_INV));
+static_assert(same(SendFlag::Solicited, IBV_SEND_SOLICITED));
+static_assert(same(Status::RnrRetryExceeded, IBV_WC_RNR_RETRY_EXC_ERR) &&
+              same(Status::RemoteAborted, IBV_WC_REM_ABORT_ERR) &&
+              same(Status::General, IBV_WC_GENERAL_ERR));
+static_assert(same(CompletionKind::LocalInvalidate, IBV_WC_LOCAL_INV) &&
+              same(CompletionKind::ReceiveWriteWithImm, IBV_WC_RECV_RDMA_WITH_IMM));
+static_assert(same(AsyncEventType::GidChanged, IBV_EVENT_GID_CHANGE));
+
+std::uint32_t count(int limit) {
+    return static_cast<std::uint32_t>(limit);
+}
+
+} // namespace
+
+Errno last_error() {
+    // A provider that fails without saying why must still not look like a success.
+    return errno == 0 ? Errno::Io : static_cast<Errno>(errno);
+}
+
+Errno error_from(int result) {
+    return result == -1 ? last_error() : static_cast<Errno>(std::abs(result));
+}
+
+ibv_gid to_ibv(const Gid& gid) {
+    ibv_gid out{};
+    std::ranges::copy(gid.bytes, std::begin(out.raw));
+    return out;
+}
+
+ibv_ah_attr to_ibv(const AddressVector& path) {
+    ibv_ah_attr out{};
+    out.dlid = path.dlid.value;
+    out.sl = path.service_level;
+    out.port_num = path.port;
+    if (path.global) {
+        out.is_global = 1;
+        out.grh = {.dgid = to_ibv(path.global->dgid),
+                   .flow_label = path.global->flow_label,
+                   .sgid_index = path.global->sgid_index,
+                   .hop_limit = path.global->hop_limit,
+                   .traffic_class = path.global->traffic_class};
+    }
+    return out;
+}
+
+ibv_qp_cap to_ibv(const QpCapacity& capacity) {
+    return {capacity.max_send_wr, capacity.max_recv_wr, capacity.max_send_sge,
+            capacity.max_recv_sge, capacity.max_inline_data};
+}
+
+ibv_qp_attr to_ibv(const QpAttributes& attributes) {
+    // What is not set is not in the mask, so its value here is never read.
+    const auto value = []<class T>(const std::optional<T>& given) { return given.value_or(T{}); };
+    ibv_qp_attr out{};
+    out.qp_state = static_cast<ibv_qp_state>(value(attributes.state));
+    out.cur_qp_state = static_cast<ibv_qp_state>(value(attributes.current_state));
+    out.pkey_index = value(attributes.pkey_index);
+    out.port_num = value(attributes.port);
+    out.qp_access_flags = value(attributes.access).bits;
+    out.qkey = value(attributes.qkey).value;
+    out.ah_attr = to_ibv(value(attributes.path));
+    out.path_mtu = static_cast<ibv_mtu>(attributes.path_mtu.value_or(Mtu::Bytes256));
+    out.dest_qp_num = value(attributes.dest_qpn).value;
+    out.rq_psn = value(attributes.rq_psn).value();
+    out.max_dest_rd_atomic = value(attributes.max_dest_rd_atomic);
+    out.min_rnr_timer = value(attributes.min_rnr_timer);
+    out.sq_psn = value(attributes.sq_psn).value();
+    out.timeout = value(attributes.timeout);
+    out.retry_cnt = value(attributes.retry_count);
+    out.rnr_retry = value(attributes.rnr_retry);
+    out.max_rd_atomic = value(attributes.max_rd_atomic);
+    out.en_sqd_async_notify = value(attributes.notify_when_drained) ? 1 : 0;
+    out.alt_ah_attr = to_ibv(value(attributes.alternate_path));
+    out.alt_port_num = out.alt_ah_attr.port_num;
+    out.path_mig_state = static_cast<ibv_mig_state>(value(attributes.migration));
+    return out;
+}
+
+ibv_sge to_ibv(const Sge& entry) {
+    return {.addr = entry.address.value, .length = entry.length, .lkey = entry.lkey.value};
+}
+
+ibv_send_wr to_ibv(const SendRequest& request) {
+    ibv_send_wr out{};
+    out.wr_id = request.id;
+    out.opcode = static_cast<ibv_wr_opcode>(request.operation);
+    out.send_flags = request.flags.bits;
+    if (!request.inline_data.empty()) {
+        out.send_flags |= IBV_SEND_INLINE;
+    }
+    using enum Operation;
+    if (request.operation == LocalInvalidate || request.operation == SendWithInvalidate) {
+        out.invalidate_rkey = request.invalidate.value;
+    } else {
+        out.imm_data = htobe32(request.immediate);
+    }
+    if (request.operation == CompareSwap || request.operation == FetchAdd) {
+        out.wr.atomic = {.remote_addr = request.remote.address.value,
+                         .compare_add = request.compare_or_add,
+                         .swap = request.swap,
+                         .rkey = request.remote.rkey.value};
+    } else {
+        out.wr.rdma = {.remote_addr = request.remote.address.value,
+                       .rkey = request.remote.rkey.value};
+    }
+    return out;
+}
+
+Gid from_ibv(const ibv_gid& gid) {
+    Gid out;
+    std::ranges::copy(gid.raw, out.bytes.begin());
+    return out;
+}
+
+AddressVector from_ibv(const ibv_ah_attr& given) {
+    AddressVector path{.dlid = {given.dlid}, .service_level = given.sl, .port = given.port_num};
+    if (given.is_global != 0) {
+        path.global = GlobalRoute{.dgid = from_ibv(given.grh.dgid),
+                                  .sgid_index = given.grh.sgid_index,
+                                  .hop_limit = given.grh.hop_limit,
+                                  .traffic_class = given.grh.traffic_class,
+                                  .flow_label = given.grh.flow_label};
+    }
+    return path;
+}
+
+QpCapacity from_ibv(const ibv_qp_cap& capacity) {
+    return {capacity.max_send_wr, capacity.max_recv_wr, capacity.max_send_sge,
+            capacity.max_recv_sge, capacity.max_inline_data};
+}
+
+QpAttributes from_ibv(const ibv_qp_attr& raw, QpMask mask) {
+    const auto given = [mask](QpAttribute bit, auto value) {
+        return mask.has(bit) ? std::optional(value) : std::nullopt;
+    };
+    using enum QpAttribute;
+    QpAttributes out{.state = given(State, static_cast<QpState>(raw.qp_state)),
+                     .pkey_index = given(PKeyIndex, raw.pkey_index),
+                     .port = given(Port, raw.port_num),
+                     .access = given(AccessFlags, Flags<Access>::from_bits(raw.qp_access_flags)),
+                     .qkey = given(QueueKey, QKey{raw.qkey}),
+                     .path = given(Path, from_ibv(raw.ah_attr)),
+                     .dest_qpn = given(DestQpn, Qpn{raw.dest_qp_num}),
+                     .rq_psn = given(RqPsn, Psn(raw.rq_psn)),
+                     .max_dest_rd_atomic = given(MaxDestRdAtomic, raw.max_dest_rd_atomic),
+                     .min_rnr_timer = given(MinRnrTimer, raw.min_rnr_timer),
+                     .sq_psn = given(SqPsn, Psn(raw.sq_psn)),
+                     .timeout = given(Timeout, raw.timeout),
+                     .retry_count = given(RetryCount, raw.retry_cnt),
+                     .rnr_retry = given(RnrRetry, raw.rnr_retry),
+                     .max_rd_atomic = given(MaxRdAtomic, raw.max_rd_atomic)};
+    // Before RTR it is 0, which is no MTU.
+    if (mask.has(PathMtu) && raw.path_mtu >= IBV_MTU_256) {
+        out.path_mtu = static_cast<Mtu>(raw.path_mtu);
+    }
+    return out;
+}
+
+SrqAttributes from_ibv(const ibv_srq_attr& attributes) {
+    return {attributes.max_wr, attributes.max_sge, attributes.srq_limit};
+}
+
+PortAttributes from_ibv(const ibv_port_attr& port) {
+    return {.state = static_cast<PortState>(port.state),
+            .link_layer = port.link_layer == IBV_LINK_LAYER_ETHERNET ? LinkLayer::Ethernet
+                                                                     : LinkLayer::InfiniBand,
+            .active_mtu = static_cast<Mtu>(port.active_mtu),
+            .lid = {port.lid},
+            .sm_lid = {port.sm_lid},
+            .max_message = port.max_msg_sz};
+}
+
+DeviceAttributes from_ibv(const ibv_device_attr& device) {
+    return {.node_guid = {be64toh(device.node_guid)},
+            .ports = device.phys_port_cnt,
+            .max_qp = count(device.max_qp),
+            .max_qp_wr = count(device.max_qp_wr),
+            .max_sge = count(device.max_sge),
+            .max_cq = count(device.max_cq),
+            .max_cqe = count(device.max_cqe),
+            .max_mr = count(device.max_mr),
+            .max_pd = count(device.max_pd),
+            .max_srq = count(device.max_srq),
+            .max_srq_wr = count(device.max_srq_wr),
+            .max_srq_sge = count(device.max_srq_sge),
+            .max_qp_rd_atom = count(device.max_qp_rd_atom),
+            .max_qp_init_rd_atom = count(device.max_qp_init_rd_atom)};
+}
+
+Completion from_ibv(const ibv_wc& completion) {
+    Completion out{.id = completion.wr_id,
+                   .status = static_cast<Status>(completion.status),
+                   .qp = {completion.qp_num},
+                   .kind = static_cast<CompletionKind>(completion.opcode),
+                   .length = completion.byte_len,
+                   .has_grh = (completion.wc_flags & IBV_WC_GRH) != 0,
+                   .source_qp = {completion.src_qp},
+                   .source_lid = {completion.slid}};
+    if ((completion.wc_flags & IBV_WC_WITH_IMM) != 0) {
+        out.immediate = be32toh(completion.imm_data);
+    }
+    if ((completion.wc_flags & IBV_WC_WITH_INV) != 0) {
+        out.invalidated = MemoryKey{completion.invalidated_rkey};
+    }
+    return out;
+}
+
+} // namespace rdmalab::hw::ibverbs

@@ -1,0 +1,72 @@
+#pragma once
+
+// What this machine has, as plain values, so that decisions about it can be tested anywhere.
+
+#include "core/verbs/device.hpp"
+#include "core/verbs/errno.hpp"
+
+namespace rdmalab::hw {
+
+/// `ibv_gid_type`.
+enum class GidType : std::uint8_t { InfiniBand, RoceV1, RoceV2 };
+constexpr auto names(GidType /*tag*/) {
+    using enum GidType;
+    return std::to_array<Name<GidType>>(
+        {{InfiniBand, "InfiniBand"}, {RoceV1, "RoCE v1"}, {RoceV2, "RoCE v2"}});
+}
+
+struct GidEntry {
+    std::uint8_t index = 0;
+    Gid gid{};
+    GidType type = GidType::InfiniBand;
+    /// On RoCE, the network interface whose address this is.
+    std::string interface{};
+    RDMALAB_FIELDS(index, gid, type, interface)
+};
+
+struct PortInfo {
+    PortNumber number = 1;
+    PortState state = PortState::Down;
+    LinkLayer link_layer = LinkLayer::InfiniBand;
+    Mtu mtu = Mtu::Bytes256;
+    Lid lid{};
+    Lid sm_lid{};
+    /// The entries that are in use.
+    std::vector<GidEntry> gids{};
+    RDMALAB_FIELDS(number, state, link_layer, mtu, lid, sm_lid, gids)
+};
+
+struct DeviceInfo {
+    std::string name{};
+    Guid guid{};
+    /// Whether it is Linux's rdma_rxe rather than an adapter.
+    bool softroce = false;
+    /// Whether it speaks InfiniBand's transport, as RoCE does and iWARP does not.
+    bool supported = true;
+    /// Why it could not be opened. Its ports are then unknown.
+    Errno error = Errno::Ok;
+    std::vector<PortInfo> ports{};
+    RDMALAB_FIELDS(name, guid, softroce, supported, error, ports)
+};
+
+struct Machine {
+    /// Whether rdmalab was built with it.
+    bool libibverbs = true;
+    std::vector<DeviceInfo> devices{};
+    /// Devices that the kernel has and libibverbs does not list.
+    std::vector<std::string> hidden_devices{};
+    /// How many bytes this process may register. Nothing means no limit.
+    std::optional<std::uint64_t> locked_memory_limit{};
+    RDMALAB_FIELDS(libibverbs, devices, hidden_devices, locked_memory_limit)
+};
+
+/// Looks at this machine. Whatever it lacks is in the result, and never an exception.
+Machine survey();
+
+/// `ulimit -l` in bytes. Nothing if there is no limit, or the process is exempt from it.
+std::optional<std::uint64_t> locked_memory_limit();
+
+/// Whether the GID is an IPv4 address, as ::ffff:192.0.2.1.
+bool is_ipv4(const Gid& gid);
+
+} // namespace rdmalab::hw
