@@ -78,13 +78,22 @@ struct Lesson {
     std::vector<trace::BackendKind> backends{};
     std::vector<Parameter> parameters{};
     std::vector<Scenario> scenarios{};
+    /// The words for its parameters, and for the rows and columns of its tables, by their names.
+    std::map<std::string, Localised> labels{};
     /// The text of its files by their names. A saved run holds these, so it opens anywhere.
     std::map<std::string, std::string> files{};
 };
+
+/// Throws InputError, at `place`, with the nearest name.
+const Parameter& parameter_named(const Lesson& lesson, std::string_view name,
+                                 std::string_view place);
 
 /// The lessons that come with rdmalab, in order.
 std::vector<Lesson> load_course();
 /// By its name in the course, or from a folder. Throws InputError with the nearest name.
 Lesson load_lesson(const std::string& name_or_folder);
+/// From the text of its files. Errors name them as files of `folder`.
+Lesson parse_lesson(std::string name, std::map<std::string, std::string> files,
+                    const std::string& folder);
 
 } // namespace rdmalab::lessons

@@ -21,7 +21,8 @@ struct RunSettings {
     std::optional<std::uint8_t> gid_index{};
 };
 
-/// Done: a call or workload ran, whatever the device answered. Passed and Failed are for checks.
+/// Done: a call or workload ran, whatever the device answered. Passed and Failed are for steps
+/// that check something, as a step of any kind may.
 /// Skipped: not on this backend. Blocked: it needs something that an earlier step did not make.
 enum class Verdict : std::uint8_t { Done, Passed, Failed, Skipped, Blocked };
 constexpr auto names(Verdict /*tag*/) {
@@ -33,6 +34,9 @@ constexpr auto names(Verdict /*tag*/) {
                                          {Blocked, "blocked"}});
 }
 
+/// Rows of cells. The first row holds the headings.
+using Table = std::vector<std::vector<std::string>>;
+
 struct StepResult {
     Verdict verdict = Verdict::Done;
     /// The step is shown with the events before `end` having happened; those from `begin` on are
@@ -41,11 +45,17 @@ struct StepResult {
     std::size_t end = 0;
     /// The events of the verbs that the step called, for showing them as libibverbs code.
     std::vector<trace::EventId> calls{};
-    /// Of a check: what it wanted and what it found, in no language, as "= 0" and "3".
+    /// Of a check: what it wanted and what it found, in no language, as "count(doorbell) = 0" and
+    /// "3". A blocked step has only `found`: the name that it lacked, or the verb that failed.
     std::string expected{};
     std::string found{};
-    RDMALAB_FIELDS(verdict, begin, end, calls, expected, found)
+    /// What a workload measured, if the step shows that. Pass it through `in_words` to show it.
+    Table table{};
+    RDMALAB_FIELDS(verdict, begin, end, calls, expected, found, table)
 };
+
+/// The table with the lesson's labels in place of the names of its rows and columns.
+Table in_words(Table table, const Lesson& lesson, Language language);
 
 struct ScenarioRun {
     trace::Trace trace{};
@@ -68,7 +78,8 @@ struct LessonRun {
     bool passed() const;
 };
 
-/// Throws InputError for bad settings, and MissingFacility if the backend has no device.
+/// Throws InputError for bad settings (a fabric or a fault on hardware is one), and
+/// MissingFacility if the backend has no device.
 LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings);
 
 void save_run(const std::filesystem::path& path, const LessonRun& run);

@@ -1,0 +1,48 @@
+#pragma once
+
+// What a step can do. To add a verb, a change or a workload, add a row to its table.
+
+#include "lessons/lesson.hpp"
+
+namespace rdmalab::lessons {
+
+class Actor;
+class Arguments;
+class Stage;
+
+struct Action {
+    std::string name;
+    /// The keys that it reads from its step.
+    std::vector<std::string> keys;
+};
+
+/// Runs inside a program, once for each host in "on". A refusal is thrown as VerbFailed.
+struct Call : Action {
+    void (*run)(Stage&, Actor&, const Arguments&);
+};
+
+/// Runs only on the simulator.
+struct Change : Action {
+    void (*run)(Stage&, const Arguments&);
+};
+
+/// Starts its own programs. It returns what it measured: an object of values, or of rows, which
+/// are objects of values. Later steps name them as "$STEP.VALUE" or "$STEP.ROW.VALUE".
+struct Workload : Action {
+    json::Value (*run)(Stage&, const Arguments&);
+    /// The names of its rows, where they are words that a lesson may want to put in its own.
+    std::vector<std::string> words{};
+};
+
+const std::vector<Call>& calls();
+const std::vector<Change>& changes();
+const std::vector<Workload>& workloads();
+
+/// Of a Call, Workload or Change step. Throws InputError with the nearest name.
+const Action& action_of(const Step& step);
+const Workload& workload_of(const Step& step);
+
+/// Does what such a step says, and returns the table that it asks for, if any.
+std::vector<std::vector<std::string>> perform(const Step& step, Stage& stage);
+
+} // namespace rdmalab::lessons

@@ -1,0 +1,67 @@
+#include "lessons/arguments.hpp"
+
+namespace rdmalab::lessons {
+
+json::Value Arguments::value(std::string_view key, json::Value otherwise) const {
+    if (const json::Value* given = find(key)) {
+        return *given;
+    }
+    json::Value placed = step_;
+    placed.data() = std::move(otherwise.data());
+    return placed;
+}
+
+std::uint32_t Arguments::number(std::string_view key, std::uint32_t otherwise, std::uint32_t least,
+                                std::uint32_t most) const {
+    const json::Value given = value(key, otherwise);
+    const auto whole = static_cast<std::uint32_t>(given.whole(most));
+    if (whole < least) {
+        given.fail(fmt::format("{} is too small; the least is {}", whole, least));
+    }
+    return whole;
+}
+
+std::uint32_t Arguments::size(std::string_view key, std::uint32_t otherwise,
+                              std::uint32_t least) const {
+    // Every byte and packet of a lesson is kept in its trace.
+    constexpr std::uint64_t most = 16U << 20U;
+    const json::Value given = value(key, otherwise);
+    const auto whole = parse_unsigned(given.text());
+    const auto bytes = whole ? whole : parse_size(given.text());
+    if (!bytes || *bytes < least || *bytes > most) {
+        given.fail(fmt::format("'{}' is not a size from {} to 16MiB; write it as 4096 or 64KiB",
+                               given.text(), least));
+    }
+    return static_cast<std::uint32_t>(*bytes);
+}
+
+Duration Arguments::time(std::string_view key, Duration otherwise) const {
+    // On hardware a lesson really waits this long.
+    constexpr Duration most = 30s;
+    const json::Value* given = find(key);
+    if (given == nullptr) {
+        return otherwise;
+    }
+    const auto duration = parse_duration(given->text());
+    if (!duration || *duration > most) {
+        given->fail(fmt::format("'{}' is not a time of at most {}; write it as 1.5us or 10ms",
+                                given->text(), to_text(most)));
+    }
+    return *duration;
+}
+
+json::Array Arguments::flag_names(std::string_view key) const {
+    const json::Value& given = at(key);
+    if (given.is<json::Array>()) {
+        return given.array();
+    }
+    json::Array flags;
+    if (const std::string text = given.text(); text != "0") {
+        for (const std::string_view flag : split(text, '|')) {
+            flags.emplace_back(given).data() = std::string(flag);
+        }
+    }
+    return flags;
+}
+
+} // namespace rdmalab::lessons

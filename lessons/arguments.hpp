@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/base/json_codec.hpp"
+#include "core/verbs/memory.hpp"
+
+namespace rdmalab::lessons {
+
+/// A step's keys, with their references resolved. Every complaint names the line of lesson.json,
+/// or the parameter that the value came from.
+class Arguments {
+public:
+    explicit Arguments(json::Value step) : step_(std::move(step)) {}
+
+    const json::Value* find(std::string_view key) const { return step_.find(key); }
+    const json::Value& at(std::string_view key) const { return step_.at(key); }
+    /// The value of `key`, or `otherwise` as if it were written in the step.
+    json::Value value(std::string_view key, json::Value otherwise) const;
+    /// The name of an object. Unless the step says otherwise, the QP is called "qp", and so on.
+    json::Value name(std::string_view key) const { return value(key, key); }
+
+    template <class T>
+    T get(std::string_view key, T otherwise) const {
+        const json::Value* given = find(key);
+        return given != nullptr ? json::from_json<T>(*given) : otherwise;
+    }
+
+    std::uint32_t number(std::string_view key, std::uint32_t otherwise, std::uint32_t least,
+                         std::uint32_t most) const;
+    /// A number of bytes, as 4096 or "64KiB".
+    std::uint32_t size(std::string_view key, std::uint32_t otherwise,
+                       std::uint32_t least = 0) const;
+    /// A time with its unit.
+    Duration time(std::string_view key, Duration otherwise) const;
+
+    /// Written as in C: "LOCAL_WRITE | REMOTE_WRITE", or 0.
+    template <class E>
+    Flags<E> flags(std::string_view key, Flags<E> otherwise) const {
+        if (find(key) == nullptr) {
+            return otherwise;
+        }
+        Flags<E> set;
+        for (const json::Value& flag : flag_names(key)) {
+            set |= json::from_json<E>(flag);
+        }
+        return set;
+    }
+
+private:
+    json::Array flag_names(std::string_view key) const;
+
+    json::Value step_;
+};
+
+} // namespace rdmalab::lessons

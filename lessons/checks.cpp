@@ -1,0 +1,251 @@
+#include "lessons/checks.hpp"
+
+#include "lessons/definition.hpp"
+#include "lessons/event_pattern.hpp"
+#include "lessons/workloads/connection.hpp"
+
+#include <algorithm>
+
+namespace rdmalab::lessons {
+namespace {
+
+using trace::BackendKind;
+using Events = std::span<const trace::Event>;
+
+struct Comparison {
+    std::string_view key;
+    std::string_view sign;
+    bool (*holds)(const json::Value& found, const json::Value& wanted);
+};
+
+template <class Order>
+bool in_order(const json::Value& found, const json::Value& wanted) {
+    const auto magnitude = magnitude_of(found);
+    const auto bound = magnitude_of(wanted);
+    if (!bound) {
+        wanted.fail(fmt::format("'{}' is not a number, a size or a time", wanted.text()));
+    }
+    return magnitude && Order{}(*magnitude, *bound);
+}
+
+constexpr Comparison at_least{"at_least", ">=", in_order<std::greater_equal<>>};
+constexpr auto comparisons = std::to_array<Comparison>({
+    {"is", "=", fits},
+    {"is_not", "!=", [](const auto& found, const auto& wanted) { return !fits(found, wanted); }},
+    at_least,
+    {"at_most", "<=", in_order<std::less_equal<>>},
+    {"above", ">", in_order<std::greater<>>},
+    {"below", "<", in_order<std::less<>>},
+});
+
+/// What a check looks at, and what it finds there.
+struct Reading {
+    std::string subject;
+    json::Value found;
+};
+
+Reading count_events(const json::Value& check, Stage& stage, Events events) {
+    const EventPattern pattern(check, stage);
+    const fabric::Fabric& fabric = stage.trace().fabric;
+    return {fmt::format("count({})", pattern.text()),
+            std::ranges::count_if(events, [&](auto& e) { return pattern.matches(e, fabric); })};
+}
+
+/// Notes are not counted unless they are asked for by name.
+Reading count_findings(const json::Value& check, Stage& stage, Events events) {
+    const json::Value& id = check.at("finding");
+    const json::Value* role = check.find("on");
+    const trace::Trace& trace = stage.trace();
+    const auto matches = [&](const trace::Event& event) {
+        const auto* report = event.as<trace::FindingReported>();
+        if (report == nullptr ||
+            (role != nullptr && !stage.actor(*role).made(event, trace.fabric))) {
+            return false;
+        }
+        const trace::Finding& finding = trace[report->finding];
+        return id.text() == "*" ? finding.severity != trace::Severity::Note : fits(finding.id, id);
+    };
+    return {fmt::format("count(finding {})", id.text()), std::ranges::count_if(events, matches)};
+}
+
+/// Replays what the trace shows of some memory. It reads as text, up to the first zero byte.
+Reading read_memory(const json::Value& check, Stage& stage, Events events) {
+    const Arguments arguments(check);
+    const json::Value& name = check.at("memory");
+    const Actor& owner = stage.owner_of(name).first;
+    const auto result = [&](const char* member) {
+        return stage.results().look_up(name.string() + member, name).whole();
+    };
+    const std::uint64_t offset =
+        std::min<std::uint64_t>(arguments.size("offset", 0), result(".length"));
+    const std::uint64_t start = result(".address") + offset;
+    std::string text(result(".length") - offset, '\0');
+    const auto apply = [&](Address address, ByteView bytes) {
+        const std::uint64_t end = std::min(address.value + bytes.size(), start + text.size());
+        for (std::uint64_t at = std::max(address.value, start); at < end; ++at) {
+            text[at - start] = static_cast<char>(bytes[at - address.value]);
+        }
+    };
+    const fabric::Fabric& fabric = stage.trace().fabric;
+    for (const trace::Event& event : events) {
+        if (const auto* seen = event.as<trace::MemorySeen>(); seen && owner.made(event, fabric)) {
+            apply(seen->address, seen->bytes);
+        }
+        if (const auto* dma = event.as<trace::DmaWritten>(); dma && owner.made(event, fabric)) {
+            apply(dma->address, dma->bytes);
+        }
+    }
+    text.resize(std::min(text.find('\0'), text.size()));
+    std::ranges::replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, '.');
+    return {offset == 0 ? name.string() : fmt::format("{}+{}", name.string(), offset), text};
+}
+
+void validate_check(const json::Value& check, const std::vector<std::string>& steps_so_far) {
+    const std::map<std::string, std::vector<std::string>> keys_by_subject{
+        {"value", {}},
+        {"event", {"on", "where", "since"}},
+        {"finding", {"on", "since"}},
+        {"memory", {"offset"}}};
+    std::vector<std::string> keys{"backends"};
+    bool compares = false;
+    for (const Comparison& comparison : comparisons) {
+        keys.emplace_back(comparison.key);
+        compares = compares || check.find(comparison.key) != nullptr;
+    }
+    const auto subject = std::ranges::find_if(
+        keys_by_subject, [&](const auto& entry) { return check.find(entry.first) != nullptr; });
+    if (subject == keys_by_subject.end()) {
+        check.fail("a check needs one of the keys value, event, finding or memory");
+    }
+    keys.push_back(subject->first);
+    keys.insert(keys.end(), subject->second.begin(), subject->second.end());
+    check.allow_only(keys);
+    backends_of(check, {});
+
+    if (subject->first == "event") {
+        EventPattern::validate(check);
+    } else if (subject->first != "finding" && !compares) {
+        check.fail("say what it should be, with is, is_not, at_least, at_most, above or below");
+    }
+    if (const json::Value* since = check.find("since");
+        since != nullptr && std::ranges::count(steps_so_far, since->string()) == 0) {
+        since->fail(unknown_choice("earlier step", since->string(), steps_so_far));
+    }
+}
+
+/// Hardware shows packets only where they can be captured.
+bool can_be_seen(const json::Value& pattern, const trace::Trace& trace) {
+    const json::Value* event = pattern.find("event");
+    return trace.backend == BackendKind::Simulator || event == nullptr ||
+           event->string() != trace::PacketSent::name || trace.counters.contains("capturing");
+}
+
+bool applies(const json::Value& check, const trace::Trace& trace) {
+    return std::ranges::count(backends_of(check, {trace.backend}), trace.backend) > 0 &&
+           can_be_seen(check, trace);
+}
+
+/// A step shows all its claims while they hold, and otherwise the first that does not.
+void note(StepResult& result, bool holds, const std::string& expected, const std::string& found) {
+    if (result.verdict == Verdict::Failed) {
+        return;
+    }
+    const bool adds = holds && result.verdict == Verdict::Passed;
+    result.expected = adds ? result.expected + "; " + expected : expected;
+    result.found = adds ? result.found + "; " + found : found;
+    result.verdict = holds ? Verdict::Passed : Verdict::Failed;
+}
+
+void compare(const Reading& reading, const json::Value& check, StepResult& result) {
+    const auto shown = [](const json::Value& value) {
+        return value.text().empty() ? "\"\"" : value.text();
+    };
+    const auto apply = [&](const Comparison& comparison, const json::Value& wanted) {
+        note(result, comparison.holds(reading.found, wanted),
+             fmt::format("{} {} {}", reading.subject, comparison.sign, shown(wanted)),
+             shown(reading.found));
+    };
+    bool compared = false;
+    for (const Comparison& comparison : comparisons) {
+        if (const json::Value* wanted = check.find(comparison.key)) {
+            apply(comparison, *wanted);
+            compared = true;
+        }
+    }
+    if (!compared) {
+        apply(at_least, 1);
+    }
+}
+
+/// Where a watch that failed ends: after the first finding that may say why, if there is one.
+std::size_t end_of_explanation(const trace::Trace& trace, std::size_t begin) {
+    for (std::size_t i = begin; i < trace.events.size(); ++i) {
+        const auto* report = trace.events[i].as<trace::FindingReported>();
+        if (report != nullptr && trace[report->finding].severity != trace::Severity::Note) {
+            return i + 1;
+        }
+    }
+    return begin;
+}
+
+} // namespace
+
+void validate_checks(const json::Value& step, const std::vector<std::string>& steps_so_far) {
+    if (const json::Value* pattern = step.find("watch")) {
+        pattern->allow_only({"event", "on", "where"});
+        EventPattern::validate(*pattern);
+    }
+    for (const json::Value& check : one_or_many(step.find("check"))) {
+        validate_check(check, steps_so_far);
+    }
+}
+
+void watch(const json::Value& step, Stage& stage, StepResult& result) {
+    const json::Value* definition = step.find("watch");
+    if (definition == nullptr || !can_be_seen(*definition, stage.trace())) {
+        return;
+    }
+    const EventPattern pattern(stage.results().resolve(*definition), stage);
+    // Each nap is a small part of the time so far, so the run goes little past the event.
+    const Duration shortest_nap = stage.simulation() != nullptr ? Duration(20ns) : Duration(1ms);
+    std::size_t next = result.begin;
+    for (Duration waited{}; waited < patience;) {
+        for (const trace::Trace& trace = stage.trace(); next < trace.events.size(); ++next) {
+            if (pattern.matches(trace.events[next], trace.fabric)) {
+                result.end = next + 1;
+                note(result, true, pattern.text(), "1");
+                return;
+            }
+        }
+        const Duration nap = std::max(shortest_nap, waited / 8);
+        stage.act([&](Host& host) { host.sleep_for(nap); });
+        waited += nap;
+    }
+    result.end = end_of_explanation(stage.trace(), result.begin);
+    note(result, false, pattern.text(), "0");
+}
+
+void judge(const json::Value& step, Stage& stage, const std::map<std::string, std::size_t>& begins,
+           StepResult& result) {
+    for (const json::Value& written : one_or_many(step.find("check"))) {
+        if (!applies(written, stage.trace())) {
+            continue;
+        }
+        const json::Value check = stage.results().resolve(written);
+        const Events so_far = Events(stage.trace().events).first(result.end);
+        const json::Value* since = check.find("since");
+        const Events recent = so_far.subspan(begins.at(since != nullptr ? since->string() : ""));
+        if (const json::Value* value = check.find("value")) {
+            compare({reference_in(written.at("value")).value_or(value->text()), *value}, check,
+                    result);
+        } else if (check.find("event") != nullptr) {
+            compare(count_events(check, stage, recent), check, result);
+        } else if (check.find("finding") != nullptr) {
+            compare(count_findings(check, stage, recent), check, result);
+        } else {
+            compare(read_memory(check, stage, so_far), check, result);
+        }
+    }
+}
+
+} // namespace rdmalab::lessons

@@ -1,0 +1,22 @@
+#pragma once
+
+// The keys "check" and "watch" of a step.
+
+#include "lessons/run.hpp"
+
+namespace rdmalab::lessons {
+
+class Stage;
+
+/// Throws InputError for what can be seen to be wrong without a run.
+void validate_checks(const json::Value& step, const std::vector<std::string>& steps_so_far);
+
+/// Lets time pass until the event of the step's "watch", and ends the step with that event.
+void watch(const json::Value& step, Stage& stage, StepResult& result);
+
+/// Judges the step's checks on the events before its end. `begins` has the first event of each
+/// step so far, and under "" that of the scenario.
+void judge(const json::Value& step, Stage& stage, const std::map<std::string, std::size_t>& begins,
+           StepResult& result);
+
+} // namespace rdmalab::lessons

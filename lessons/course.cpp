@@ -1,0 +1,97 @@
+// Finds lessons on disk.
+
+#include "core/base/errors.hpp"
+#include "core/base/files.hpp"
+#include "lessons/definition.hpp"
+#include "lessons/lesson.hpp"
+
+namespace rdmalab::lessons {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* contents_file = "course.json";
+
+/// Beside an installed program, beside one that was built in a checkout, or where it was compiled.
+fs::path course_folder() {
+    std::error_code unreadable;
+    const fs::path programs = fs::read_symlink("/proc/self/exe", unreadable).parent_path();
+    const std::array<fs::path, 3> candidates{programs / "../share/rdmalab/course",
+                                             programs / "../lessons/course", RDMALAB_COURSE_SOURCE};
+    std::vector<std::string> tried;
+    for (const fs::path& candidate : candidates) {
+        if (fs::exists(candidate / contents_file, unreadable)) {
+            return candidate.lexically_normal();
+        }
+        tried.push_back(candidate.lexically_normal().string());
+    }
+    throw MissingFacility(fmt::format("the course is missing: copy lessons/course from rdmalab's "
+                                      "source to one of {}",
+                                      join(tried, ", ")));
+}
+
+/// The lessons' names by their numbers.
+std::map<std::uint32_t, std::string> read_contents(const fs::path& course) {
+    const fs::path file = course / contents_file;
+    const json::Value root = json::parse(read_text_file(file), file.string());
+    std::map<std::uint32_t, std::string> contents;
+    for (const auto& [name, number] : root.object()) {
+        if (!contents.try_emplace(static_cast<std::uint32_t>(number.whole(UINT32_MAX)), name)
+                 .second) {
+            number.fail("another lesson has this number");
+        }
+    }
+    return contents;
+}
+
+Lesson load_folder(const fs::path& given, std::uint32_t number = 0) {
+    const fs::path folder = (given / "").parent_path();
+    std::map<std::string, std::string> files;
+    files["lesson.json"] = read_text_file(folder / "lesson.json");
+    for (const auto& [language, code] : names(Language{})) {
+        const std::string file = fmt::format("{}.md", code);
+        if (language == Language::English || fs::exists(folder / file)) {
+            files[file] = read_text_file(folder / file);
+        }
+    }
+    Lesson lesson =
+        parse_lesson(fs::canonical(folder).filename().string(), std::move(files), folder.string());
+    lesson.number = number;
+    return lesson;
+}
+
+} // namespace
+
+std::vector<Lesson> load_course() {
+    const fs::path course = course_folder();
+    std::vector<Lesson> lessons;
+    for (const auto& [number, name] : read_contents(course)) {
+        lessons.push_back(load_folder(course / name, number));
+    }
+    return lessons;
+}
+
+Lesson load_lesson(const std::string& name_or_folder) {
+    const fs::path path = name_or_folder;
+    std::vector<std::string> known;
+    if (!path.has_parent_path()) {
+        const fs::path course = course_folder();
+        for (const auto& [number, name] : read_contents(course)) {
+            if (equal_ignoring_case(name, name_or_folder) ||
+                parse_unsigned(name_or_folder) == number) {
+                return load_folder(course / name, number);
+            }
+            known.push_back(name);
+        }
+    }
+    std::error_code unreadable;
+    if (path.filename() == "lesson.json") {
+        return load_folder(path.has_parent_path() ? path.parent_path() : ".");
+    }
+    if (path.has_parent_path() || fs::is_directory(path, unreadable)) {
+        return load_folder(path);
+    }
+    throw InputError("", unknown_choice("lesson", name_or_folder, known));
+}
+
+} // namespace rdmalab::lessons

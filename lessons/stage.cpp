@@ -1,0 +1,139 @@
+#include "lessons/stage.hpp"
+
+#include "core/base/errors.hpp"
+#include "lessons/definition.hpp"
+#include "sim/simulation.hpp"
+
+#include <algorithm>
+
+namespace rdmalab::lessons {
+namespace {
+
+/// The adapter that plays "hN" in a fabric whose only host has several.
+std::optional<fabric::Node> shared_adapter(const fabric::Fabric& fabric, std::string_view role) {
+    if (fabric.hosts.size() != 1 || !role.starts_with('h')) {
+        return std::nullopt;
+    }
+    const auto& adapters = fabric.hosts.front().adapters;
+    const auto index = parse_unsigned(role.substr(1));
+    return index && *index < adapters.size() ? std::optional(fabric[adapters[*index]])
+                                             : std::nullopt;
+}
+
+} // namespace
+
+void Buffer::show() {
+    if (!std::ranges::equal(bytes, shown)) {
+        shown = copy_of(bytes);
+        region.observe();
+    }
+}
+
+Actor::Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Results& results)
+    : role_(std::move(role)), host_(host), adapter_(std::move(adapter)), results_(results) {}
+
+bool Actor::made(const trace::Event& event, const fabric::Fabric& fabric) const {
+    if (adapter_ && event.node) {
+        return fabric[*event.node].name == adapter_->name;
+    }
+    return event.host && fabric[*event.host].name == host_.name();
+}
+
+void Actor::publish(const std::string& name, const json::Value& value) {
+    results_.set(role_ + "." + name, value);
+}
+
+Device& Actor::open_device() {
+    Device& device = store("device", host_.open_device(adapter_ ? adapter_->device : "").value());
+    const LocalPort port = device.port();
+    publish("device", json::Object{{"port", port.number},
+                                   {"link_layer", to_text(port.link_layer)},
+                                   {"mtu", bytes_in(port.mtu)},
+                                   {"lid", port.lid.value},
+                                   {"gid", to_text(port.gid)}});
+    return device;
+}
+
+Buffer& Actor::register_buffer(const std::string& name, ProtectionDomain& pd, std::size_t size,
+                               Flags<Access> access, std::string_view text) {
+    Bytes& bytes = memory_.emplace_back(size);
+    std::ranges::copy(std::as_bytes(std::span(text.substr(0, size))), bytes.begin());
+    MemoryRegion registered = pd.register_memory(bytes, access).value();
+    registered.label(name);
+    const Region& region = registered.region();
+    publish(name, json::Object{{"address", to_text(region.address)},
+                               {"length", region.length},
+                               {"lkey", to_text(region.lkey)},
+                               {"rkey", to_text(region.rkey)}});
+    return store(name, Buffer{std::move(registered), bytes, bytes});
+}
+
+Actor::Object& Actor::find(const json::Value& name) {
+    const auto object = objects_.find(name.string());
+    if (object == objects_.end()) {
+        results_.lack("object of " + role_, name.string(), keys_of(objects_), name);
+    }
+    return object->second;
+}
+
+void Actor::destroy(const json::Value& name) {
+    std::visit(Overloaded{[](Device& /*closes when it is dropped*/) {},
+                          [](Buffer& buffer) { buffer.region.destroy().value(); },
+                          [](Handle& handle) { handle.destroy().value(); }},
+               find(name));
+    objects_.erase(name.string());
+}
+
+void Actor::show_memory() {
+    for (auto& [name, object] : objects_) {
+        if (auto* buffer = std::get_if<Buffer>(&object)) {
+            buffer->show();
+        }
+    }
+}
+
+sim::Simulation* Stage::simulation() {
+    return dynamic_cast<sim::Simulation*>(&backend_);
+}
+
+Actor& Stage::actor(const json::Value& role) {
+    const std::string& name = role.string();
+    if (const auto known = actors_.find(name); known != actors_.end()) {
+        return known->second;
+    }
+    const fabric::Fabric& fabric = backend_.recorder().trace().fabric;
+    auto adapter = shared_adapter(fabric, name);
+    try {
+        Host& host = backend_.host(adapter ? fabric.hosts.front().name : name);
+        return actors_.try_emplace(name, name, host, std::move(adapter), results_).first->second;
+    } catch (const InputError& unknown) {
+        role.fail(fmt::format("the fabric '{}' lacks a host that this lesson needs: {}",
+                              fabric.name, unknown.what()));
+    }
+}
+
+std::pair<Actor&, json::Value> Stage::owner_of(const json::Value& object) {
+    const auto dot = object.string().find('.');
+    if (dot == std::string::npos) {
+        object.fail(fmt::format("say whose it is, as in 'h1.{}'", object.string()));
+    }
+    json::Value role = object;
+    json::Value name = object;
+    role.data() = object.string().substr(0, dot);
+    name.data() = object.string().substr(dot + 1);
+    return {actor(role), name};
+}
+
+void Stage::act(const std::function<void(Host&)>& program) {
+    backend_.run({{backend_.recorder().trace().fabric.hosts.at(0).name, program}});
+}
+
+void Stage::show_memory() {
+    if (simulation() == nullptr) {
+        for (auto& [role, actor] : actors_) {
+            actor.show_memory();
+        }
+    }
+}
+
+} // namespace rdmalab::lessons

@@ -1,0 +1,114 @@
+#pragma once
+
+// Where a scenario's steps act: a backend, the hosts that the lesson names, and their objects.
+
+#include "lessons/results.hpp"
+#include "verbs_api/verbs.hpp"
+
+#include <deque>
+
+namespace rdmalab::sim {
+class Simulation;
+}
+
+namespace rdmalab::lessons {
+
+/// A registered region, and the memory behind it.
+struct Buffer {
+    MemoryRegion region;
+    std::span<std::byte> bytes;
+    /// What the trace last showed of it.
+    Bytes shown;
+
+    /// Puts its contents into the trace if they have changed.
+    void show();
+};
+
+/// What a lesson calls "h0": a host, or one adapter of a host that has to play several parts.
+class Actor {
+public:
+    Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Results& results);
+
+    const std::string& role() const { return role_; }
+    Host& host() { return host_; }
+    bool made(const trace::Event& event, const fabric::Fabric& fabric) const;
+
+    /// Sets the result "ROLE.NAME".
+    void publish(const std::string& name, const json::Value& value);
+
+    /// Opens the device under the name "device".
+    Device& open_device();
+    /// Registers `size` bytes that begin with `text`.
+    Buffer& register_buffer(const std::string& name, ProtectionDomain& pd, std::size_t size,
+                            Flags<Access> access, std::string_view text = {});
+
+    /// Keeps an object, and its name in the trace, for later steps.
+    template <std::derived_from<Handle> T>
+    T& keep(const std::string& name, T object) {
+        object.label(name);
+        if constexpr (std::same_as<T, QueuePair>) {
+            publish(name + ".qpn", to_text(object.qpn()));
+        }
+        return store(name, std::move(object));
+    }
+
+    /// The object of this name. Throws as Results::lack does.
+    template <class T>
+    T& get(const json::Value& name) {
+        T* object = std::get_if<T>(&find(name));
+        if (object == nullptr) {
+            name.fail(fmt::format("'{}' is an object of another kind", name.string()));
+        }
+        return *object;
+    }
+
+    void destroy(const json::Value& name);
+    void show_memory();
+
+private:
+    using Object = std::variant<Device, ProtectionDomain, Buffer, CompletionChannel,
+                                CompletionQueue, QueuePair, AddressHandle>;
+
+    Object& find(const json::Value& name);
+    template <class T>
+    T& store(const std::string& name, T object) {
+        return std::get<T>(objects_.insert_or_assign(name, std::move(object)).first->second);
+    }
+
+    std::string role_;
+    Host& host_;
+    /// Only if it shares its host.
+    std::optional<fabric::Node> adapter_;
+    Results& results_;
+    /// Stays to the end, since requests may still be under way when a region goes.
+    std::deque<Bytes> memory_;
+    std::map<std::string, Object> objects_;
+};
+
+class Stage {
+public:
+    Stage(Backend& backend, Results& results) : backend_(backend), results_(results) {}
+
+    Backend& backend() { return backend_; }
+    const trace::Trace& trace() { return backend_.trace(); }
+    Results& results() { return results_; }
+    /// Null on hardware.
+    sim::Simulation* simulation();
+
+    /// Throws InputError, at the place of `role`, if the fabric has no such host.
+    Actor& actor(const json::Value& role);
+    /// The actor of "h1.buffer", and the name that is left.
+    std::pair<Actor&, json::Value> owner_of(const json::Value& object);
+
+    /// Runs `program`, which may drive every host, and leaves packets in flight when it returns.
+    void act(const std::function<void(Host&)>& program);
+    /// Makes the trace show what the adapters wrote, where it cannot see them do so.
+    void show_memory();
+
+private:
+    Backend& backend_;
+    Results& results_;
+    std::map<std::string, Actor> actors_;
+};
+
+} // namespace rdmalab::lessons

@@ -1,0 +1,121 @@
+// The lessons that come with rdmalab. The suite "course" runs on SoftRoCE too.
+
+#include "tests/lessons/helpers.hpp"
+
+#include <algorithm>
+
+using namespace rdmalab;
+using namespace rdmalab::lessons;
+using namespace rdmalab::test;
+
+namespace {
+
+/// What a lesson invites the student to try, and what it says will come of that.
+struct Experiment {
+    std::string lesson;
+    std::string parameter;
+    std::string value;
+    std::string step;
+    std::string found;
+};
+
+void check_steps_follow_on(const ScenarioRun& scenario) {
+    std::size_t cursor = scenario.steps.front().begin;
+    for (const StepResult& step : scenario.steps) {
+        CHECK((step.begin == cursor && step.begin <= step.end));
+        cursor = step.end;
+    }
+    CHECK(cursor <= scenario.trace.events.size());
+}
+
+} // namespace
+
+TEST_SUITE("course") {
+
+    TEST_CASE("every lesson passes, and gives the reason for each step that it skips") {
+        for (const Lesson& lesson : load_course()) {
+            CAPTURE(lesson.name);
+            const LessonRun run = run_lesson(lesson, usual_settings());
+            CHECK(failures_of(run) == "");
+            std::ranges::for_each(run.scenarios, check_steps_follow_on);
+            for (const Scenario& scenario : lesson.scenarios) {
+                for (const Step& step : scenario.steps) {
+                    CHECK_MESSAGE((step_of(run, step.id).verdict != Verdict::Skipped ||
+                                   step.skip_reason.texts.size() == 2),
+                                  step.id);
+                }
+            }
+        }
+    }
+
+    TEST_CASE("what a student is invited to break, breaks as the lesson says") {
+        const std::vector<Experiment> experiments{
+            {"connect-qp", "qpn", "0xabcdef", "first-completion", "RETRY_EXC_ERR"},
+            {"connect-qp", "psn", "90", "first-completion", "RETRY_EXC_ERR"},
+            {"rdma-write", "rkey", "0xbad", "poll", "REM_ACCESS_ERR"},
+            {"rdma-write", "offset", "50", "poll", "REM_ACCESS_ERR"},
+            {"send-recv", "room", "22", "both-complete", "LOC_"},
+            {"send-recv", "rnr_retry", "0", "waiting", "RNR_RETRY_EXC_ERR"},
+        };
+        for (const Experiment& experiment : experiments) {
+            CAPTURE(experiment.parameter);
+            const LessonRun run =
+                run_with(experiment.lesson, {{experiment.parameter, experiment.value}});
+            CHECK(step_of(run, experiment.step).verdict == Verdict::Failed);
+            CHECK(step_of(run, experiment.step).found == Containing{experiment.found});
+            std::ranges::for_each(run.scenarios, check_steps_follow_on);
+        }
+    }
+
+} // TEST_SUITE
+
+TEST_CASE("every lesson asks, checks, offers something to change, and is translated") {
+    for (const Lesson& lesson : load_course()) {
+        CAPTURE(lesson.name);
+        CHECK_FALSE(lesson.parameters.empty());
+        bool asks = false;
+        for (const Scenario& scenario : lesson.scenarios) {
+            bool checks = false;
+            for (const Step& step : scenario.steps) {
+                asks = asks || step.question;
+                checks = checks || step.definition.find("check") != nullptr;
+                CHECK_MESSAGE(step.prose.in(Language::Chinese) != step.prose.in(Language::English),
+                              step.id);
+            }
+            CHECK_MESSAGE(checks, scenario.name);
+        }
+        CHECK(asks);
+    }
+}
+
+TEST_CASE("the lessons hold on other fabrics") {
+    for (const char* fabric :
+         {"direct:rate=sdr,width=1x", "loop", "star:hosts=4,rate=ndr,mtu=1024"}) {
+        for (const Lesson& lesson : load_course()) {
+            CAPTURE(lesson.name);
+            INFO(std::string(fabric));
+            CHECK(failures_of(run_lesson(lesson, {.fabric = fabric})) == "");
+        }
+    }
+}
+
+TEST_CASE("a write crosses a real cluster") {
+    if (const auto cluster = shared_path("topologies/ndr_dgx.ibnetdiscover")) {
+        CHECK(failures_of(run_lesson(load_lesson("rdma-write"), {.fabric = cluster->string()})) ==
+              "");
+    }
+}
+
+TEST_CASE("no value of any parameter hangs a lesson or escapes as anything but an InputError") {
+    for (const Lesson& lesson : load_course()) {
+        for (const Parameter& parameter : lesson.parameters) {
+            const std::vector<std::string> odd{"0", "1", "255", "0xffffffff"};
+            for (const std::string& value : parameter.choices.empty() ? odd : parameter.choices) {
+                INFO(lesson.name, " ", parameter.name, "=", value);
+                const std::string error = error_of(
+                    [&] { run_lesson(lesson, {.parameters = {{parameter.name, value}}}); });
+                CHECK_MESSAGE((error.empty() || error.starts_with("parameter '")), error);
+            }
+        }
+    }
+}
