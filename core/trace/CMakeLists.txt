@@ -1,3 +1,3 @@
 rdmalab_library(trace
   SOURCES recorder.cpp
-  PUBLIC rdmalab::verbs_types)
+  PUBLIC rdmalab::fabric rdmalab::wire)

@@ -1,22 +1,12 @@
 #pragma once
 
-// Directed-route subnet management packets, and the attributes that they carry.
+// Subnet management packets, and the attributes that they carry.
 
-#include "core/base/bytes.hpp"
 #include "core/fabric/link_rate.hpp"
 #include "core/verbs/device.hpp"
+#include "core/wire/mad.hpp"
 
 namespace rdmalab::wire {
-
-/// Every management datagram has this size.
-inline constexpr std::size_t mad_size = 256;
-using MadBytes = std::array<std::byte, mad_size>;
-
-enum class Method : std::uint8_t { Get = 0x01, Set = 0x02, GetResponse = 0x81 };
-constexpr auto names(Method /*tag*/) {
-    using enum Method;
-    return std::to_array<Name<Method>>({{Get, "Get"}, {Set, "Set"}, {GetResponse, "GetResp"}});
-}
 
 enum class SmpAttribute : std::uint16_t {
     NodeDescription = 0x10,
@@ -37,10 +27,9 @@ constexpr auto names(SmpAttribute /*tag*/) {
          {MulticastForwardingTable, "MulticastForwardingTable"}});
 }
 
-enum class MadStatus : std::uint16_t { Ok = 0, UnsupportedAttribute = 0x0c, InvalidValue = 0x1c };
-
 using SmpData = std::array<std::byte, 64>;
 
+/// A directed-route SMP.
 struct Smp {
     static constexpr std::size_t most_hops = 63;
     /// Entry N is the port of hop N; entry 0 is not used.
@@ -63,6 +52,17 @@ struct Smp {
 MadBytes emit(const Smp& smp);
 /// Nothing, if this is not a directed-route SMP.
 std::optional<Smp> parse_smp(ByteView mad);
+
+/// Trap 128, by which a switch tells the subnet manager that a port has gone up or down; or the
+/// TrapRepress that stops it repeating. Both are routed by LID.
+struct LinkTrap {
+    std::uint64_t transaction = 0;
+    bool repress = false;
+    Lid issuer{};
+};
+
+MadBytes emit(const LinkTrap& trap);
+std::optional<LinkTrap> parse_link_trap(ByteView mad);
 
 struct NodeDescription {
     static constexpr auto attribute = SmpAttribute::NodeDescription;

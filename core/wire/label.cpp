@@ -1,0 +1,95 @@
+#include "core/base/errors.hpp"
+#include "core/wire/layouts.hpp"
+#include "core/wire/packet.hpp"
+
+#include <algorithm>
+
+namespace rdmalab::wire {
+namespace {
+
+std::string label_of(const Aeth& aeth) {
+    if (aeth.kind == Aeth::Kind::Ack) {
+        return "ACK";
+    }
+    return aeth.kind == Aeth::Kind::RnrNak ? "RNR NAK" : "NAK (" + nak_meaning(aeth.code) + ")";
+}
+
+bool is_punctuation(char c) {
+    return static_cast<unsigned char>(c) < 0x80 && std::isalnum(c) == 0;
+}
+
+std::string without_punctuation(std::string_view text) {
+    std::string letters = lower_case(text);
+    std::erase_if(letters, is_punctuation);
+    return letters;
+}
+
+/// The labels that a fault can select by `opcode`: all but those of subnet management.
+std::vector<std::string> selectable_labels() {
+    std::vector<std::string> labels{label_of({.kind = Aeth::Kind::RnrNak})};
+    for (const OpcodeInfo& info : operations) {
+        if (!info.name.empty()) {
+            labels.emplace_back(info.name);
+        }
+    }
+    for (std::uint8_t code = 0; code <= number_of(Nak::RemoteOperation); ++code) {
+        labels.push_back(label_of({.kind = Aeth::Kind::Nak, .code = code}));
+    }
+    const auto add = [&](MadClass mad_class, Method method, auto attribute) {
+        labels.push_back(
+            label({.mad_class = mad_class, .method = method, .attribute = number_of(attribute)}));
+    };
+    for (const auto& message : names(CmAttribute{})) {
+        add(MadClass::Communication, Method::Send, message.value);
+    }
+    for (const Method method : {Method::Get, Method::GetResponse}) {
+        add(MadClass::Administration, method, OtherAttribute::Path);
+    }
+    for (const Method method :
+         {Method::Set, Method::GetResponse, Method::Delete, Method::DeleteResponse}) {
+        add(MadClass::Administration, method, OtherAttribute::Member);
+    }
+    return labels;
+}
+
+} // namespace
+
+std::string label(const Transport& transport, ByteView payload) {
+    const Opcode opcode = transport.bth.opcode;
+    if (!is_defined(opcode)) {
+        return fmt::format("Opcode 0x{:02x}", number_of(opcode));
+    }
+    if (info_of(opcode).message == Message::Acknowledge) {
+        return label_of(transport.aeth);
+    }
+    if (carries_mad(transport) && payload.size() == mad_size) {
+        Cursor at = Cursor::reading(payload);
+        MadHeader header;
+        describe(at, header);
+        return label(header);
+    }
+    return std::string(info_of(opcode).name);
+}
+
+bool label_matches(std::string_view label, std::string_view pattern) {
+    return without_punctuation(label).find(without_punctuation(pattern)) != std::string::npos;
+}
+
+void check_label_pattern(std::string_view pattern) {
+    std::vector<std::string> choices = selectable_labels();
+    if (std::ranges::any_of(choices,
+                            [&](const auto& one) { return label_matches(one, pattern); })) {
+        return;
+    }
+    for (std::string& choice : choices) {
+        choice = lower_case(choice);
+        std::erase(choice, ')');
+        std::ranges::replace_if(choice, is_punctuation, '-');
+        choice.erase(std::unique(choice.begin(), choice.end(),
+                                 [](char a, char b) { return a == '-' && b == '-'; }),
+                     choice.end());
+    }
+    throw InputError("fault", unknown_choice("opcode", pattern, choices));
+}
+
+} // namespace rdmalab::wire
