@@ -16,3 +16,5 @@ rdmalab_library(views
   PUBLIC rdmalab::trace
   PRIVATE PkgConfig::md4c)
 target_include_directories(rdmalab_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(terminal)

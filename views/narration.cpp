@@ -49,7 +49,6 @@ std::string_view packet_message(const PacketSent& packet) {
                                                     {"ACK", "event.packet.ack"},
                                                     {"RNR NAK", "event.packet.rnr-nak"},
                                                     {"NAK (PSN", "event.packet.sequence-nak"},
-                                                    {"NAK (seq", "event.packet.sequence-nak"},
                                                     {"NAK", "event.packet.nak"},
                                                     {"CM REQ", "event.packet.cm-req"},
                                                     {"CM REP", "event.packet.cm-rep"},

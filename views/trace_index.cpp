@@ -1,5 +1,7 @@
 #include "views/trace_index.hpp"
 
+#include "core/wire/roce.hpp"
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -24,7 +26,14 @@ std::optional<Lid> destination_lid(const PacketSent& packet) {
 /// Visits each event that succeeded, in order.
 class TraceIndex::Builder {
 public:
-    explicit Builder(TraceIndex& index) : index_(index) {}
+    explicit Builder(TraceIndex& index) : index_(index) {
+        // A listener opens its device only after the first packet has reached it.
+        for (const Event& event : index.trace().events) {
+            if (const auto* opened = event.as<DeviceOpened>()) {
+                gid_owners_[opened->port.gid].insert(event.host);
+            }
+        }
+    }
 
     void add(EventId id, const Event& event) {
         id_ = id;
@@ -53,7 +62,7 @@ private:
     void note(const QpCreated& call) {
         create(ObjectKind::Qp, call.qp.value);
         change_qp(call.qp);
-        qp_owners_[call.qp] = event_->host;
+        qp_owners_.emplace(event_->host, call.qp);
     }
 
     void note(const QpModified& call) {
@@ -81,7 +90,7 @@ private:
         const auto lid = destination_lid(packet);
         PacketStory story{.sent = id_};
         if (!packet.management) {
-            story.receiver = lid ? lid_owners_[*lid] : qp_owners_[packet.dest_qp];
+            story.receiver = lid ? lid_owners_[*lid] : addressee_of_frame(packet);
         }
         // An acknowledgement that is the same as an earlier one answers a packet of its own.
         const bool acknowledges = packet.label.find("ACK") != std::string::npos ||
@@ -106,6 +115,20 @@ private:
         if (const auto found = index_.packets_.find(drop.packet); found != index_.packets_.end()) {
             found->second.dropped = id_;
         }
+    }
+
+    /// Hosts of a hardware run may share a device, and so a GID. Their QPs tell them apart.
+    std::optional<HostId> addressee_of_frame(const PacketSent& packet) {
+        std::optional<HostId> best;
+        if (const auto frame = wire::parse_roce(packet.bytes)) {
+            for (const auto host : gid_owners_[frame->headers.ip.dgid]) {
+                if (qp_owners_.contains({host, packet.dest_qp})) {
+                    return host;
+                }
+                best = best || host == event_->host ? best : host;
+            }
+        }
+        return best;
     }
 
     void create(ObjectKind kind, std::uint32_t number) {
@@ -137,7 +160,8 @@ private:
     EventId id_;
     const Event* event_ = nullptr;
     std::map<Lid, std::optional<HostId>> lid_owners_;
-    std::map<Qpn, std::optional<HostId>> qp_owners_;
+    std::map<Gid, std::set<std::optional<HostId>>> gid_owners_;
+    std::set<std::pair<std::optional<HostId>, Qpn>> qp_owners_;
     std::map<std::optional<HostId>, std::map<Address, Bytes>> memory_;
     /// By sender and destination QP.
     std::map<std::pair<std::optional<HostId>, Qpn>, std::set<PacketKey>> sent_reliably_;

@@ -1,0 +1,6 @@
+rdmalab_test(cli
+  SOURCES errors_test.cpp lesson_test.cpp transcript_test.cpp
+  LIBRARIES rdmalab::views)
+target_compile_definitions(test_cli PRIVATE RDMALAB_PROGRAM="$<TARGET_FILE:rdmalab>")
+add_dependencies(test_cli rdmalab)
+rdmalab_softroce_test(cli --test-suite=softroce)

@@ -1,0 +1,15 @@
+#pragma once
+
+// What --json prints. Scripts rely on these fields: add to them, but never change them.
+
+#include "hw/doctor.hpp"
+#include "lessons/run.hpp"
+
+namespace rdmalab::cli {
+
+json::Value report_of(const std::vector<lessons::Lesson>& course, Language language);
+json::Value report_of(const lessons::LessonRun& run, Language language);
+json::Value report_of(const fabric::LoadedFabric& loaded);
+json::Value report_of(const hw::Checkup& checkup, Language language);
+
+} // namespace rdmalab::cli

@@ -1,0 +1,167 @@
+#include "cli/stepping.hpp"
+
+#include "core/base/errors.hpp"
+#include "views/terminal/lesson_text.hpp"
+#include "views/unicode.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+namespace rdmalab::cli {
+namespace {
+
+using views::Ink;
+using views::StepPosition;
+
+bool is_quit(std::string_view reply) {
+    return equal_ignoring_case(reply, "q") || equal_ignoring_case(reply, "quit");
+}
+
+class Stepper {
+public:
+    Stepper(views::Screen& screen, lessons::LessonRun& run)
+        : screen_(screen), run_(run), text_(screen, run), steps_(views::all_steps(run.lesson)) {}
+
+    bool go() {
+        text_.title();
+        while (current_ < steps_.size() && !has_quit_) {
+            const StepPosition at = steps_[current_];
+            text_.introduction(at);
+            ask_question();
+            if (!has_quit_) {
+                text_.outcome(at);
+                text_.parameters(at);
+                await_move();
+            }
+        }
+        if (!has_quit_) {
+            text_.summary();
+        }
+        return !has_quit_;
+    }
+
+private:
+    const lessons::Step& step(std::size_t number) const {
+        return run_.lesson.scenarios[steps_[number].scenario].steps[steps_[number].step];
+    }
+
+    /// Empty once the input has ended.
+    std::string read(const std::string& prompt) {
+        if (!std::cin) {
+            return {};
+        }
+        screen_.flush();
+        std::cerr << views::printable(prompt);
+        std::string reply;
+        std::getline(std::cin, reply);
+        // A terminal has echoed the line's end already.
+        if (isatty(STDIN_FILENO) != 1 || !std::cin) {
+            std::cerr << '\n';
+        }
+        screen_.gap();
+        return std::string(trim(reply));
+    }
+
+    void ask_question() {
+        const auto& question = step(current_).question;
+        if (!question) {
+            return;
+        }
+        const std::size_t count = question->choices.size();
+        const std::string last(1, static_cast<char>('a' + count - 1));
+        for (;;) {
+            const std::string reply =
+                lower_case(read(screen_.say("terminal.step.prompt-answer", {{"last", last}})));
+            has_quit_ = is_quit(reply);
+            if (has_quit_) {
+                return;
+            }
+            if (reply.empty()) {
+                text_.answer(steps_[current_]);
+                return;
+            }
+            if (const auto choice = static_cast<std::size_t>(reply.front() - 'a');
+                reply.size() == 1 && choice < count) {
+                text_.answer(steps_[current_], choice);
+                return;
+            }
+        }
+    }
+
+    void await_move() {
+        const auto& parameters = step(current_).parameters;
+        const std::string prompt =
+            parameters.empty()
+                ? screen_.say("terminal.step.prompt")
+                : screen_.say("terminal.step.prompt-change",
+                              {{"name", parameters.size() == 1 ? parameters.front() : "NAME"}});
+        while (!obey(read(prompt))) {
+        }
+    }
+
+    /// Whether the reply led anywhere.
+    bool obey(const std::string& reply) {
+        if (reply.empty()) {
+            ++current_;
+        } else if (is_quit(reply)) {
+            has_quit_ = true;
+        } else if (equal_ignoring_case(reply, "b") || equal_ignoring_case(reply, "back")) {
+            current_ -= std::min<std::size_t>(current_, 1);
+        } else if (const auto equals = reply.find('='); equals != std::string::npos) {
+            const std::string_view whole = reply;
+            return change(std::string(trim(whole.substr(0, equals))),
+                          std::string(trim(whole.substr(equals + 1))));
+        } else {
+            std::cerr << screen_.say("terminal.step.help") << '\n';
+            return false;
+        }
+        return true;
+    }
+
+    /// A bad value leaves the run as it was.
+    bool change(const std::string& name, const std::string& value) {
+        lessons::RunSettings settings = run_.settings;
+        if (!value.empty() || settings.parameters.erase(name) == 0) {
+            settings.parameters[name] = value;
+        }
+        try {
+            run_ = lessons::run_lesson(run_.lesson, settings);
+        } catch (const InputError& error) {
+            std::cerr << views::printable(error.what()) << '\n';
+            return false;
+        }
+        screen_.paragraph(
+            {screen_.say(value.empty() ? "terminal.step.restored" : "terminal.step.again",
+                         {{"name", name}, {"change", name + "=" + value}}),
+             Ink::Warning});
+        return_to_reader_of(name);
+        return true;
+    }
+
+    /// What was shown from that step on no longer holds.
+    void return_to_reader_of(const std::string& name) {
+        for (std::size_t number = current_ + 1; number-- > 0;) {
+            if (std::ranges::count(step(number).parameters, name) != 0) {
+                current_ = number;
+                return;
+            }
+        }
+    }
+
+    views::Screen& screen_;
+    lessons::LessonRun& run_;
+    views::LessonText text_;
+    std::vector<StepPosition> steps_;
+    std::size_t current_ = 0;
+    bool has_quit_ = false;
+};
+
+} // namespace
+
+bool step_through(views::Screen& screen, lessons::LessonRun& run) {
+    return Stepper(screen, run).go();
+}
+
+} // namespace rdmalab::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "views/ladder.hpp"
+#include "views/terminal/screen.hpp"
+
+namespace rdmalab::views {
+
+/// Rows that repeat are folded, and a long ladder loses its middle. Times count from `origin`.
+void draw_ladder(Screen& screen, const Ladder& ladder, Time origin);
+
+/// "+1.234 us", in a column of fixed width.
+Piece time_stamp(Time time, Time origin);
+
+} // namespace rdmalab::views
