@@ -11,6 +11,10 @@ inline constexpr PortNumber most_ports = 254;
 /// A subnet has this many unicast LIDs.
 inline constexpr std::size_t most_lids = first_multicast_lid.value - 1;
 
+inline std::string too_many_lids() {
+    return fmt::format("a subnet has only {} LIDs for its switches and adapters' ports", most_lids);
+}
+
 enum class CableKind : std::uint8_t { Dac, Aoc };
 constexpr auto names(CableKind /*tag*/) {
     return std::to_array<Name<CableKind>>({{CableKind::Dac, "dac"}, {CableKind::Aoc, "aoc"}});

@@ -158,8 +158,7 @@ private:
         }
         lids_needed_ += node.kind == NodeKind::Switch ? 1 : node.port_count();
         if (lids_needed_ > most_lids) {
-            entry.fail(fmt::format("a subnet has only {} LIDs for its switches and adapters' ports",
-                                   most_lids));
+            entry.fail(too_many_lids());
         }
         places_.push_back(entry.place());
     }

@@ -18,7 +18,8 @@ void write_trace_file(const std::filesystem::path& path, std::span<const Trace* 
 TraceFile read_trace_file(const std::filesystem::path& path);
 
 /// An event as the file has it: "event" for its name, then "time", "host", "node", "cause" and
-/// "error" where it has them, then its own fields.
+/// "error" where it has them, then its own fields. A field of its own that is called "event"
+/// becomes "details".
 json::Value to_json(const Event& event);
 std::string_view name_of(const Event& event);
 

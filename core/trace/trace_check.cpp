@@ -1,0 +1,116 @@
+#include "core/trace/trace_check.hpp"
+
+namespace rdmalab::trace {
+namespace {
+
+/// About 13 days. A few such times can be added without overflow.
+constexpr Duration longest{std::int64_t{1} << 60U};
+
+/// Visits values, and keeps the first that points outside the run.
+class References {
+public:
+    explicit References(const Trace& run) : run_(&run) {}
+
+    std::string flaw() const { return flaw_; }
+
+    void expect(bool holds, std::string_view key, std::string_view flaw) {
+        if (!holds && flaw_.empty()) {
+            flaw_ = fmt::format("'{}' {}", key, flaw);
+        }
+    }
+
+    void operator()(std::string_view key, HostId host) {
+        expect(host.value < run_->fabric.hosts.size(), key, "is no host of the fabric");
+    }
+    void operator()(std::string_view key, NodeId node) {
+        expect(node.value < run_->fabric.nodes.size(), key, "is no node of the fabric");
+    }
+    void operator()(std::string_view key, FindingId finding) {
+        expect(finding.value < run_->findings.size(), key, "is no earlier finding");
+    }
+    void operator()(std::string_view key, EventId event) {
+        expect(event.value < run_->events.size(), key, "is no earlier event");
+    }
+    void operator()(std::string_view key, fabric::PortRef port) {
+        const auto& nodes = run_->fabric.nodes;
+        expect(port.node.value < nodes.size() && port.port <= nodes[port.node.value].port_count(),
+               key, "is no port of the fabric");
+    }
+    void operator()(std::string_view key, Duration duration) {
+        expect(duration <= longest, key, "is too long");
+    }
+    void operator()(std::string_view key, QpState state) {
+        expect(state <= QpState::Error, key, "is no state of a QP");
+    }
+    template <class T>
+    void operator()(std::string_view key, const std::optional<T>& maybe) {
+        if (maybe) {
+            (*this)(key, *maybe);
+        }
+    }
+    template <class T>
+    void operator()(std::string_view /*key*/, const T& /*refers to nothing*/) {}
+
+private:
+    const Trace* run_;
+    std::string flaw_;
+};
+
+template <class Body>
+void check_body(References& check, const Event& event, const Body& body) {
+    if constexpr (!std::is_same_v<Body, PollEmpty>) { // It alone may have waited for ever.
+        body.visit_fields(check);
+    }
+    if constexpr (std::is_same_v<Body, PortChanged> || std::is_same_v<Body, CreditStall>) {
+        check.expect(event.node.has_value(), "node", "is missing");
+        check("port", fabric::PortRef{event.node.value_or(NodeId{}), body.port});
+    } else if constexpr (std::is_same_v<Body, QpModified>) {
+        if (event.error == Errno::Ok) {
+            check("state", body.attributes.state);
+        }
+    } else if constexpr (std::is_same_v<Body, PacketSent>) {
+        check.expect(body.bytes.size() <= body.size, "bytes", "is longer than 'size'");
+    } else if constexpr (std::is_same_v<Body, DmaWritten>) {
+        check.expect(body.bytes.size() <= body.length, "bytes", "is longer than 'length'");
+    }
+}
+
+} // namespace
+
+std::string TraceCheck::flaw_of(const Finding& finding, std::size_t event_count) const {
+    References check(*run_);
+    check("time", finding.time);
+    check("host", finding.host);
+    check("because", finding.because);
+    check.expect(!finding.event || finding.event->value < event_count, "event",
+                 "is no event of the run");
+    check.expect(finding.severity <= Severity::Error, "severity", "is not known");
+    return check.flaw();
+}
+
+std::string TraceCheck::flaw_of(const Event& event) {
+    References check(*run_);
+    check("time", event.time);
+    check.expect(run_->events.empty() || event.time >= run_->events.back().time, "time",
+                 "is before that of the event above");
+    check("host", event.host);
+    check("node", event.node);
+    check("cause", event.cause);
+    std::visit([&](const auto& body) { check_body(check, event, body); }, event.body);
+    return check.flaw().empty() ? flaw_of_packet(event) : check.flaw();
+}
+
+std::string TraceCheck::flaw_of_packet(const Event& event) {
+    const auto flaw = [&]<class Body>(const Body& body) -> std::string {
+        if constexpr (std::is_same_v<Body, PacketSent>) {
+            return packets_.insert(body.packet).second ? "" : "'packet' has been sent already";
+        } else if constexpr (requires { body.packet; }) {
+            return packets_.contains(body.packet) ? "" : "'packet' has not been sent";
+        } else {
+            return {};
+        }
+    };
+    return std::visit(flaw, event.body);
+}
+
+} // namespace rdmalab::trace
