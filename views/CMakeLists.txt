@@ -18,3 +18,5 @@ rdmalab_library(views
 target_include_directories(rdmalab_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(terminal)
+
+add_subdirectory(panels)

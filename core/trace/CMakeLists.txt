@@ -1,3 +1,3 @@
 rdmalab_library(trace
-  SOURCES event_json.cpp pcap.cpp recorder.cpp trace_check.cpp trace_file.cpp
+  SOURCES event_json.cpp pcap.cpp recorder.cpp state.cpp trace_check.cpp trace_file.cpp
   PUBLIC rdmalab::fabric rdmalab::wire)

@@ -1,0 +1,450 @@
+#include "core/trace/state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdmalab::trace {
+namespace {
+
+constexpr std::size_t most_remembered = 8;
+constexpr std::size_t most_accesses = 64;
+
+template <class T>
+void push_bounded(std::deque<T>& items, T item, std::size_t most) {
+    items.push_back(std::move(item));
+    if (items.size() > most) {
+        items.pop_front();
+    }
+}
+
+Bytes& unshared_bytes(RegionState& region) {
+    if (region.bytes.use_count() > 1) {
+        region.bytes = std::make_shared<Bytes>(*region.bytes);
+    }
+    return *region.bytes;
+}
+
+/// Only the region's known start grows: bytes beyond a gap have nowhere to go.
+void store(RegionState& region, std::uint64_t offset, ByteView bytes) {
+    if (offset > region.bytes->size() || offset >= RegionState::most_bytes) {
+        return;
+    }
+    bytes = bytes.first(std::min(bytes.size(), RegionState::most_bytes - offset));
+    Bytes& known = unshared_bytes(region);
+    known.resize(std::max(known.size(), offset + bytes.size()));
+    std::ranges::copy(bytes, std::span(known).subspan(offset).begin());
+}
+
+/// The part of some memory that lies in a region.
+struct Overlap {
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+    ByteView bytes{};
+};
+
+std::optional<Overlap> overlap(const Region& region, Address address, std::uint64_t length,
+                               ByteView bytes) {
+    const std::uint64_t begin = std::max(address.value, region.address.value);
+    const std::uint64_t end =
+        std::min(address.value + length, region.address.value + region.length);
+    if (begin >= end) {
+        return std::nullopt;
+    }
+    bytes = bytes.subspan(std::min(begin - address.value, bytes.size()));
+    return Overlap{begin - region.address.value, end - begin,
+                   bytes.first(std::min(end - begin, bytes.size()))};
+}
+
+/// From the first to the last of the known bytes that `seen` contradicts.
+std::optional<Overlap> difference(const Bytes& known, const Overlap& seen) {
+    std::optional<Overlap> changed;
+    for (std::size_t i = 0; i < seen.bytes.size() && seen.offset + i < known.size(); ++i) {
+        if (known[seen.offset + i] != seen.bytes[i]) {
+            const std::uint64_t first = changed ? changed->offset : seen.offset + i;
+            changed = Overlap{first, seen.offset + i + 1 - first};
+        }
+    }
+    return changed;
+}
+
+/// Applies one event to the host on which it happened.
+class HostChange {
+public:
+    HostChange(const Trace& trace, EventId id, std::map<HostId, HostState>& hosts, HostId host)
+        : trace_(trace), id_(id), node_(trace[id].node), hosts_(hosts), host_(host) {}
+
+    template <class Other>
+    void operator()(const Other& /*leaves_hosts_alone*/) {}
+
+    void operator()(const DeviceOpened& event) {
+        if (find(host().devices, 0) == nullptr) {
+            host().devices.push_back({made(0), event});
+        }
+    }
+    void operator()(const PdAllocated& event) { host().domains.push_back(made(event.pd.value)); }
+    void operator()(const MrRegistered& event) {
+        host().regions.push_back(
+            {made(event.region.lkey.value), event.pd, event.region, event.access, id_});
+    }
+    void operator()(const MwAllocated& event) {
+        host().windows.push_back({made(event.window.value), event.rkey});
+    }
+    void operator()(const CqCreated& event) {
+        host().completion_queues.push_back({made(event.cq.value), event.capacity});
+    }
+    void operator()(const SrqCreated& event) {
+        host().shared_queues.push_back({made(event.srq.value), event.attributes});
+    }
+    void operator()(const QpCreated& event) {
+        host().queue_pairs.push_back({made(event.qp.value), event.setup});
+        host().queue_pairs.back().moved = id_;
+    }
+
+    void operator()(const Labelled& event) {
+        with_objects(event.kind, [&](auto& objects) {
+            if (auto* object = find(objects, event.number)) {
+                object->label = event.label;
+            }
+        });
+    }
+    void operator()(const Destroyed& event) {
+        with_objects(event.kind, [&](auto& objects) {
+            std::erase_if(objects, [&](const ObjectState& object) {
+                return object.node == node_ && object.number == event.number;
+            });
+        });
+    }
+
+    void operator()(const QpModified& event) {
+        if (auto* qp = find(host().queue_pairs, event.qp.value)) {
+            move(*qp, event.attributes.state.value_or(qp->state));
+            qp->attributes.update(event.attributes);
+        }
+    }
+    void operator()(const QpQueried& event) { move(event.qp, event.state); }
+    void operator()(const QpFailed& event) { move(event.qp, event.state); }
+
+    void operator()(const SendPosted& event) {
+        if (auto* qp = find(host().queue_pairs, event.qp.value)) {
+            const bool signaled =
+                qp->setup.signal_all || event.request.flags.has(SendFlag::Signaled);
+            qp->sends.push_back(
+                {.posted = id_, .id = event.request.id, .signaled = signaled, .touched = id_});
+        }
+    }
+    void operator()(const ReceivePosted& event) {
+        if (auto* queue = receives(event.qp, event.srq)) {
+            queue->push_back({.posted = id_, .id = event.request.id, .touched = id_});
+        }
+    }
+    void operator()(const RequestFetched& event) { reach(sends(event.qp), event.id, Stage::Taken); }
+    void operator()(const ReceiveTaken& event) {
+        reach(receives(event.qp, event.srq), event.id, Stage::Taken);
+    }
+    void operator()(const RequestFinished& event) {
+        WorkQueue* queue = event.queue == Queue::Send ? sends(event.qp) : receives(event.qp);
+        if (Slot* slot = reach(queue, event.id, Stage::Finished)) {
+            slot->status = event.status;
+            slot->signaled = event.signaled;
+            take_effect(*slot);
+        }
+    }
+
+    void operator()(const CompletionWritten& event) {
+        if (auto* cq = find(host().completion_queues, event.cq.value)) {
+            cq->waiting.push_back({event.completion, id_});
+            cq->found_empty.reset();
+        }
+        invalidate(event.completion.invalidated);
+    }
+    void operator()(const CompletionPolled& event) {
+        if (auto* cq = find(host().completion_queues, event.cq.value)) {
+            // A QP that is reset or destroyed takes its completions with it, unannounced.
+            const auto entry = std::ranges::find_if(cq->waiting, [&](const CompletionEntry& e) {
+                return e.completion.qp == event.completion.qp &&
+                       e.completion.id == event.completion.id;
+            });
+            if (entry != cq->waiting.end()) {
+                cq->waiting.erase(cq->waiting.begin(), entry + 1);
+            }
+            push_bounded(cq->polled, {event.completion, id_}, most_remembered);
+            ++cq->polled_count;
+            cq->found_empty.reset();
+        }
+        free_slots(event.cq, event.completion);
+        invalidate(event.completion.invalidated);
+    }
+    void operator()(const PollEmpty& event) {
+        if (auto* cq = find(host().completion_queues, event.cq.value)) {
+            cq->waiting.clear();
+            cq->found_empty = id_;
+        }
+    }
+    void operator()(const CqArmed& event) { arm(event.cq, true); }
+    void operator()(const InterruptRaised& event) { arm(event.cq, false); }
+    void operator()(const CqEventTaken& event) { arm(event.cq, false); }
+    void operator()(const SrqArmed& event) { set_limit(event.srq.value, event.limit); }
+    void operator()(const AsyncEventRaised& event) { hear(event.event); }
+    void operator()(const AsyncEventTaken& event) { hear(event.event); }
+
+    void operator()(const DmaRead& event) {
+        access(MemoryAccess::Kind::DmaRead, event.address, event.length, {});
+    }
+    void operator()(const DmaWritten& event) {
+        access(MemoryAccess::Kind::DmaWrite, event.address, event.length, event.bytes);
+    }
+    void operator()(const MemorySeen& event) {
+        access(MemoryAccess::Kind::Seen, event.address, event.bytes.size(), event.bytes);
+    }
+
+    void operator()(const CmCalled& event) {
+        if (event.call == CmCall::DestroyId) {
+            std::erase_if(host().connections,
+                          [&](const ObjectState& each) { return each.number == event.id.value; });
+        } else if (ConnectionState& connection = tell(event.id); event.address) {
+            connection.address = event.address;
+        }
+    }
+    void operator()(const CmEventTaken& event) { tell(event.id); }
+
+    void operator()(const CpuBusy& event) {
+        CpuUse& use = host().cpu[event.work];
+        use = {use.times + 1, use.total + event.duration, id_};
+    }
+
+private:
+    HostState& host() { return hosts_[host_]; }
+    ObjectState made(std::uint32_t number) const { return {node_, number, {}, id_}; }
+
+    /// Finding an object counts as touching it.
+    template <class Object>
+    Object* find(std::vector<Object>& objects, std::uint32_t number) const {
+        for (Object& object : objects) {
+            if (object.number == number && object.node == node_) {
+                object.touched = id_;
+                return &object;
+            }
+        }
+        return nullptr;
+    }
+
+    template <class Action>
+    void with_objects(ObjectKind kind, Action action) {
+        switch (kind) {
+        case ObjectKind::Pd: action(host().domains); break;
+        case ObjectKind::Mr: action(host().regions); break;
+        case ObjectKind::Mw: action(host().windows); break;
+        case ObjectKind::Cq: action(host().completion_queues); break;
+        case ObjectKind::Srq: action(host().shared_queues); break;
+        case ObjectKind::Qp: action(host().queue_pairs); break;
+        default: break;
+        }
+    }
+
+    void move(Qpn qpn, QpState state) {
+        if (auto* qp = find(host().queue_pairs, qpn.value)) {
+            move(*qp, state);
+        }
+    }
+    void move(QueuePairState& qp, QpState state) const {
+        if (state == qp.state) {
+            return;
+        }
+        qp.previous = std::exchange(qp.state, state);
+        qp.moved = id_;
+        if (state == QpState::Reset) {
+            qp.attributes = {};
+            qp.sends.clear();
+            qp.receives.clear();
+        }
+    }
+
+    WorkQueue* sends(Qpn qpn) {
+        auto* qp = find(host().queue_pairs, qpn.value);
+        return qp == nullptr ? nullptr : &qp->sends;
+    }
+    WorkQueue* receives(Qpn qpn, std::optional<SrqId> srq = {}) {
+        auto* qp = find(host().queue_pairs, qpn.value);
+        if (!srq && qp != nullptr) {
+            srq = qp->setup.srq;
+        }
+        if (srq) {
+            auto* shared = find(host().shared_queues, srq->value);
+            return shared == nullptr ? nullptr : &shared->receives;
+        }
+        return qp == nullptr ? nullptr : &qp->receives;
+    }
+
+    /// Programs may give many requests one id; the adapter works on them in order.
+    Slot* reach(WorkQueue* queue, std::uint64_t id, Stage stage) const {
+        if (queue == nullptr) {
+            return nullptr;
+        }
+        const auto slot = std::ranges::find_if(
+            *queue, [&](const Slot& each) { return each.id == id && each.stage < stage; });
+        if (slot == queue->end()) {
+            return nullptr;
+        }
+        slot->stage = stage;
+        slot->touched = id_;
+        return &*slot;
+    }
+
+    void free_slots(CqId cq, const Completion& completion) {
+        auto* qp = find(host().queue_pairs, completion.qp.value);
+        if (qp == nullptr) {
+            return;
+        }
+        // A failed completion does not say which queue it is from.
+        const bool failed = completion.status != Status::Success;
+        const bool on_hardware = trace_.backend == BackendKind::Hardware;
+        const auto is_it = [&](const Slot& slot) {
+            return slot.id == completion.id && (slot.signaled || failed) &&
+                   (on_hardware || slot.stage == Stage::Finished);
+        };
+        if (qp->setup.send_cq == cq && (failed || completion.kind < CompletionKind::Receive)) {
+            if (const auto slot = std::ranges::find_if(qp->sends, is_it); slot != qp->sends.end()) {
+                if (on_hardware && !failed) {
+                    std::for_each(qp->sends.begin(), slot + 1, [&](auto& s) { take_effect(s); });
+                }
+                qp->sends.erase(qp->sends.begin(), slot + 1);
+                return;
+            }
+        }
+        if (WorkQueue* queue = receives(completion.qp)) {
+            if (const auto slot = std::ranges::find_if(*queue, is_it); slot != queue->end()) {
+                queue->erase(slot);
+            }
+        }
+    }
+
+    /// What a request that has ended does to this host's windows.
+    void take_effect(const Slot& slot) {
+        const auto* posted = trace_[slot.posted].as<SendPosted>();
+        if (posted == nullptr || slot.status != Status::Success) {
+            return;
+        }
+        if (posted->request.operation == Operation::LocalInvalidate) {
+            invalidate(posted->request.invalidate);
+        } else if (const auto& binding = posted->request.binding) {
+            if (auto* window = find(host().windows, binding->window.value)) {
+                window->rkey = binding->rkey;
+                window->binding = binding;
+            }
+        }
+    }
+    void invalidate(std::optional<MemoryKey> rkey) {
+        for (WindowState& window : host().windows) {
+            if (window.rkey == rkey && window.node == node_) {
+                window.binding.reset();
+                window.touched = id_;
+            }
+        }
+    }
+
+    /// An id belongs to no device at first, and one for a request comes with no call.
+    ConnectionState& tell(CmIdNumber id) {
+        auto& connections = host().connections;
+        auto found = std::ranges::find(connections, id.value, &ObjectState::number);
+        if (found == connections.end()) {
+            found = connections.insert(found, {made(id.value)});
+        }
+        found->touched = id_;
+        push_bounded(found->story, id_, most_remembered);
+        return *found;
+    }
+
+    void arm(CqId id, bool armed) {
+        if (auto* cq = find(host().completion_queues, id.value)) {
+            cq->armed = armed;
+        }
+    }
+    void set_limit(std::uint32_t srq, std::uint32_t limit) {
+        if (auto* shared = find(host().shared_queues, srq)) {
+            shared->attributes.limit = limit;
+        }
+    }
+    void hear(const AsyncEvent& event) {
+        if (event.type == AsyncEventType::SrqLimitReached) {
+            set_limit(event.subject, 0);
+        }
+    }
+
+    /// Regions may overlap, so each that holds some of the memory is told.
+    void access(MemoryAccess::Kind kind, Address address, std::uint64_t length, ByteView bytes) {
+        for (RegionState& region : host().regions) {
+            const auto part = overlap(region.region, address, length, bytes);
+            if (!part) {
+                continue;
+            }
+            const auto news =
+                kind == MemoryAccess::Kind::Seen ? difference(*region.bytes, *part) : part;
+            if (news) {
+                push_bounded(region.accesses, {kind, news->offset, news->length, id_},
+                             most_accesses);
+                region.touched = id_;
+            }
+            if (!part->bytes.empty()) {
+                store(region, part->offset, part->bytes);
+            }
+        }
+    }
+
+    const Trace& trace_;
+    EventId id_;
+    std::optional<NodeId> node_;
+    std::map<HostId, HostState>& hosts_;
+    HostId host_;
+};
+
+} // namespace
+
+void State::advance(const Trace& trace) {
+    const auto id = id_at<EventId>(cursor++);
+    const Event& event = trace[id];
+    time = event.time;
+    if (event.error != Errno::Ok) {
+        return;
+    }
+    if (const auto* hop = event.as<PacketHop>()) {
+        if (const auto packet = packets.find(hop->packet); packet != packets.end()) {
+            packet->second.hop = id;
+        }
+    } else if (const auto* sent = event.as<PacketSent>()) {
+        if (trace.backend == BackendKind::Simulator) {
+            packets[sent->packet] = {.sent = id};
+        }
+    } else if (const auto* received = event.as<PacketReceived>()) {
+        packets.erase(received->packet);
+    } else if (const auto* dropped = event.as<PacketDropped>()) {
+        packets.erase(dropped->packet);
+    } else if (const auto* port = event.as<PortChanged>(); port != nullptr && event.node) {
+        ports[{*event.node, port->port}] = *port;
+    } else if (const auto* reported = event.as<FindingReported>()) {
+        if (std::ranges::find(findings, reported->finding) == findings.end()) {
+            findings.push_back(reported->finding);
+        }
+    } else if (event.host) {
+        std::visit(HostChange(trace, id, hosts, *event.host), event.body);
+    }
+}
+
+History::History(const Trace& trace, std::size_t events_between_snapshots)
+    : trace_(&trace), interval_(events_between_snapshots) {}
+
+const State& History::at(std::size_t cursor) {
+    cursor = std::min(cursor, trace_->events.size());
+    const State& snapshot = snapshots_[std::min(cursor / interval_, snapshots_.size() - 1)];
+    if (current_.cursor > cursor || current_.cursor < snapshot.cursor) {
+        current_ = snapshot;
+    }
+    while (current_.cursor < cursor) {
+        current_.advance(*trace_);
+        if (current_.cursor == snapshots_.size() * interval_) {
+            snapshots_.push_back(current_);
+        }
+    }
+    return current_;
+}
+
+} // namespace rdmalab::trace

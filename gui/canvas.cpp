@@ -1,0 +1,275 @@
+#include "gui/canvas.hpp"
+
+#include "gui/toolkit.hpp"
+#include "views/unicode.hpp"
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+namespace rdmalab::gui {
+namespace {
+
+constexpr float endless = 1e7F;
+constexpr float wheel_notch = 48;
+
+ImU32 packed(Colour colour) {
+    return IM_COL32(colour.rgb >> 16U, (colour.rgb >> 8U) & 0xffU, colour.rgb & 0xffU,
+                    colour.alpha);
+}
+
+ImVec2 exact(Point point, float scale) {
+    return {point.x * scale, point.y * scale};
+}
+
+ImVec2 snapped(Point point, float scale) {
+    return {std::round(point.x * scale), std::round(point.y * scale)};
+}
+
+Point top_left(Rect box) {
+    return {box.x, box.y};
+}
+
+Point bottom_right(Rect box) {
+    return {box.right(), box.bottom()};
+}
+
+ImDrawList& draw_list() {
+    return *ImGui::GetWindowDrawList();
+}
+
+} // namespace
+
+void Canvas::frame(float scale, const std::function<void(Rect)>& draw) {
+    const ImVec2 size = ImGui::GetIO().DisplaySize;
+    scale_ = scale;
+    view_ = {0, 0, size.x / scale, size.y / scale};
+    live_ = true;
+    click_taken_ = typing_ = false;
+    hint_.clear();
+    texts_.clear();
+
+    ImGui::NewFrame();
+    ImGui::GetStyle().WindowPadding = {0, 0};
+    ImGui::GetStyle().WindowBorderSize = 0;
+    ImGui::SetNextWindowPos({0, 0});
+    ImGui::SetNextWindowSize(size);
+    ImGui::Begin("rdmalab", nullptr,
+                 ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove |
+                     ImGuiWindowFlags_NoBackground | ImGuiWindowFlags_NoScrollWithMouse);
+    draw(view_);
+    ImGui::End();
+    ImGui::Render();
+}
+
+void Canvas::fill(Rect box, Colour colour, float radius) {
+    if (box.overlaps(view_)) {
+        draw_list().AddRectFilled(snapped(top_left(box), scale_),
+                                  snapped(bottom_right(box), scale_), packed(colour),
+                                  radius * scale_);
+    }
+}
+
+void Canvas::outline(Rect box, Colour colour, float radius, float thickness) {
+    if (box.overlaps(view_)) {
+        toolkit::outline(draw_list(), snapped(top_left(box), scale_),
+                         snapped(bottom_right(box), scale_), packed(colour), radius * scale_,
+                         std::floor(thickness * scale_));
+    }
+}
+
+void Canvas::line(Point from, Point to, Colour colour, float thickness) {
+    // Dear ImGui moves a line half a pixel right and down, and a triangle not at all.
+    const Point back{0.5F / scale_, 0.5F / scale_};
+    draw_list().AddLine(exact(from - back, scale_), exact(to - back, scale_), packed(colour),
+                        thickness * scale_);
+}
+
+void Canvas::triangle(Point a, Point b, Point c, Colour colour) {
+    // Its edges are smoothed only if its corners go clockwise.
+    if ((b.x - a.x) * (c.y - a.y) < (b.y - a.y) * (c.x - a.x)) {
+        std::swap(b, c);
+    }
+    draw_list().AddTriangleFilled(exact(a, scale_), exact(b, scale_), exact(c, scale_),
+                                  packed(colour));
+}
+
+float Canvas::width_of(std::string_view text, Face face) {
+    if (text.empty()) {
+        return 0;
+    }
+    fonts_->need(text, face);
+    const ImVec2 size = fonts_->font(face)->CalcTextSizeA(fonts_->size(face), endless, 0,
+                                                          text.data(), text.data() + text.size());
+    return size.x / scale_;
+}
+
+std::string Canvas::shorten(std::string_view text, Face face, float width) {
+    width -= width_of("…", face);
+    std::string kept;
+    while (!text.empty()) {
+        const std::string_view before = text;
+        views::pop_character(text);
+        const std::string_view character = before.substr(0, before.size() - text.size());
+        width -= width_of(character, face);
+        if (width < 0) {
+            break;
+        }
+        kept += character;
+    }
+    return kept + "…";
+}
+
+float Canvas::text(Rect box, std::string_view text, Pen pen) {
+    float width = width_of(text, pen.face);
+    if (text.empty() || box.bottom() <= view_.y || box.y >= view_.bottom()) {
+        return std::min(width, box.width);
+    }
+    const bool too_wide = width > box.width + 0.5F || text.find('\n') != std::string_view::npos;
+    const std::string shown = too_wide
+                                  ? shorten(text.substr(0, text.find('\n')), pen.face, box.width)
+                                  : std::string(text);
+    if (too_wide) {
+        width = width_of(shown, pen.face);
+        hint(box, text);
+    }
+    const float height = fonts_->size(pen.face) / scale_;
+    const float spare = pen.align == Align::Left ? 0 : box.width - width;
+    const Point corner{box.x + (pen.align == Align::Centre ? spare / 2 : spare),
+                       box.centre().y - height / 2};
+    // A little above the middle, so that a half rounds the same way wherever the text is.
+    draw_list().AddText(fonts_->font(pen.face), fonts_->size(pen.face),
+                        snapped(corner - Point{0, 0.1F}, scale_), packed(pen.colour), shown.data(),
+                        shown.data() + shown.size());
+    const float top = std::max(corner.y, view_.y);
+    const float bottom = std::min(corner.y + height, view_.bottom());
+    if (top < bottom) {
+        texts_.push_back({std::string(text), {corner.x, top, width, bottom - top}, too_wide});
+    }
+    return width;
+}
+
+Point Canvas::pointer() const {
+    const ImVec2 place = ImGui::GetIO().MousePos;
+    return {place.x / scale_, place.y / scale_};
+}
+
+bool Canvas::hovered(Rect box) const {
+    return live_ && box.contains(pointer()) && view_.contains(pointer());
+}
+
+bool Canvas::clicked(Rect box) {
+    if (!hovered(box)) {
+        return false;
+    }
+    ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+    return ImGui::IsMouseClicked(ImGuiMouseButton_Left) && !std::exchange(click_taken_, true);
+}
+
+std::optional<Point> Canvas::dragged(Rect box) const {
+    const ImVec2 start = ImGui::GetIO().MouseClickedPos[ImGuiMouseButton_Left];
+    if (live_ && ImGui::IsMouseDown(ImGuiMouseButton_Left) && ImGui::IsMousePosValid() &&
+        box.contains({start.x / scale_, start.y / scale_})) {
+        return pointer();
+    }
+    return std::nullopt;
+}
+
+void Canvas::hint(Rect box, std::string_view text) {
+    if (hovered(box) && !text.empty() && hint_.find(text) == std::string::npos) {
+        hint_ += hint_.empty() ? "" : "\n";
+        hint_ += text;
+    }
+}
+
+void Canvas::scroll(const std::string& name, Rect box, float margin,
+                    const std::function<void(Rect&)>& draw) {
+    Scroll& scroll = scrolls_[name];
+    const Rect outer = std::exchange(view_, box);
+    const float top = box.y - std::round(scroll.offset * scale_) / scale_;
+    Rect page{box.x + margin, top, box.width - 2 * margin, endless};
+    scrolling_ = &scroll;
+    ImGui::PushClipRect(snapped(top_left(box), scale_), snapped(bottom_right(box), scale_), true);
+    draw(page);
+    ImGui::PopClipRect();
+    scrolling_ = nullptr;
+
+    if (const auto wanted = std::exchange(to_reveal_, std::nullopt)) {
+        // If it cannot all be seen, its top is.
+        scroll.offset = std::max(scroll.offset, wanted->bottom() - top - box.height);
+        scroll.offset = std::min(scroll.offset, wanted->y - top);
+    }
+    if (hovered(box)) {
+        scroll.offset -= ImGui::GetIO().MouseWheel * wheel_notch;
+    }
+    scroll_bar(scroll, box, page.y - top);
+    view_ = outer;
+}
+
+void Canvas::scroll_bar(Scroll& scroll, Rect box, float page_height) {
+    const float most = std::max(page_height - box.height, 0.0F);
+    if (most > 1) {
+        const Rect track = box.cut_right(9).inset(0, 3);
+        const float length = std::max(track.height * box.height / page_height, 24.0F);
+        const float travel = track.height - length;
+        if (const auto held = dragged(track)) {
+            scroll.offset = (held->y - track.y - length / 2) / travel * most;
+        }
+        const float along = std::clamp(scroll.offset / most, 0.0F, 1.0F) * travel;
+        fill({track.x + 2, track.y + along, 5, length},
+             hovered(track) ? colour::faint_ink : colour::wire, 2.5F);
+    }
+    scroll.offset = std::clamp(scroll.offset, 0.0F, most);
+}
+
+void Canvas::reveal(Rect box, std::uint64_t occasion) {
+    if (std::exchange(scrolling_->occasion, occasion) != occasion) {
+        to_reveal_ = box;
+    }
+}
+
+void Canvas::scroll_by(const std::string& name, float distance) {
+    scrolls_[name].offset += distance;
+}
+
+std::optional<std::string> Canvas::field(const std::string& name, Rect box,
+                                         const std::string& value, bool take_focus) {
+    if (!live_) {
+        text(box.inset(8, 0), value, {Face::Code});
+        return std::nullopt;
+    }
+    std::array<char, 256> buffer{};
+    (drafts_.contains(name) ? drafts_[name] : value).copy(buffer.data(), buffer.size() - 1);
+    const float size = fonts_->size(Face::Code);
+    toolkit::push_font(fonts_->font(Face::Code), size);
+    ImGui::PushStyleVar(ImGuiStyleVar_FramePadding,
+                        {std::round(8 * scale_), std::round((box.height * scale_ - size) / 2)});
+    auto& colours = ImGui::GetStyle().Colors;
+    colours[ImGuiCol_FrameBg] = {};
+    colours[ImGuiCol_Text] = ImGui::ColorConvertU32ToFloat4(packed(colour::ink));
+    ImGui::SetCursorScreenPos(snapped(top_left(box), scale_));
+    ImGui::SetNextItemWidth(box.width * scale_);
+    if (take_focus) {
+        ImGui::SetKeyboardFocusHere();
+    }
+    ImGui::InputText(("##" + name).c_str(), buffer.data(), buffer.size(),
+                     ImGuiInputTextFlags_AutoSelectAll);
+    if (ImGui::IsItemEdited()) {
+        drafts_[name] = buffer.data();
+    }
+    if (ImGui::IsItemActive()) {
+        typing_ = true;
+        outline(box, strong(Tone::Accent), 5, 2);
+    }
+    std::optional<std::string> typed;
+    if (!ImGui::IsItemActive() && drafts_.contains(name)) {
+        typed = std::move(drafts_.extract(name).mapped());
+    }
+    ImGui::PopStyleVar();
+    ImGui::PopFont();
+    fonts_->need(buffer.data(), Face::Code);
+    texts_.push_back({buffer.data(), box.inset(8, 4)});
+    return typed;
+}
+
+} // namespace rdmalab::gui

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "gui/fonts.hpp"
+#include "views/panels/geometry.hpp"
+
+#include <functional>
+#include <optional>
+
+namespace rdmalab::gui {
+
+using views::as_length;
+using views::Point;
+using views::Rect;
+
+enum class Align : std::uint8_t { Left, Centre, Right };
+
+struct Pen {
+    Face face = Face::Body;
+    Colour colour = colour::ink;
+    Align align = Align::Left;
+};
+
+struct DrawnText {
+    std::string text{};
+    /// The part of it that is in view.
+    Rect place{};
+    /// It ends in an ellipsis, and shows in full under the pointer.
+    bool shortened = false;
+};
+
+/// Dear ImGui's drawing and input, measured in points and snapped to whole pixels.
+class Canvas {
+public:
+    explicit Canvas(Fonts& fonts) : fonts_(&fonts) {}
+
+    /// Draws a frame of Dear ImGui's, in which `draw` gets the whole screen.
+    void frame(float scale, const std::function<void(Rect)>& draw);
+    /// What the latest frame said, for readers that have no eyes.
+    const std::vector<DrawnText>& texts() const { return texts_; }
+
+    void fill(Rect box, Colour colour, float radius = 0);
+    void outline(Rect box, Colour colour, float radius = 0, float thickness = 1);
+    void line(Point from, Point to, Colour colour, float thickness = 1);
+    void triangle(Point a, Point b, Point c, Colour colour);
+
+    float width_of(std::string_view text, Face face);
+    /// One line, in the middle of the box's height, shortened if it is too wide. Returns its width.
+    float text(Rect box, std::string_view text, Pen pen);
+
+    bool hovered(Rect box) const;
+    /// Also shows that the box can be clicked. A click goes to the first box that asks for it.
+    bool clicked(Rect box);
+    /// Where the pointer is, while a press that began in the box lasts.
+    std::optional<Point> dragged(Rect box) const;
+    Point pointer() const;
+    /// What is drawn from now on does, or does not, answer the pointer.
+    void set_live(bool live) { live_ = live; }
+
+    /// To be shown while the pointer is over the box.
+    void hint(Rect box, std::string_view text);
+    const std::string& hint() const { return hint_; }
+
+    /// `draw` cuts what it needs off the top of an endless page, of which `box` shows a part.
+    /// The page has a margin at each side, and the scroll bar lies in it.
+    void scroll(const std::string& name, Rect box, float margin,
+                const std::function<void(Rect&)>& draw);
+    /// Inside `scroll`: brings the box into view, once for each new `occasion`.
+    void reveal(Rect box, std::uint64_t occasion);
+    void scroll_by(const std::string& name, float distance);
+    /// The part of the screen in which drawing now shows.
+    Rect view() const { return view_; }
+
+    /// A line of editable text. Returns what was typed, on Enter or when the student leaves it.
+    std::optional<std::string> field(const std::string& name, Rect box, const std::string& value,
+                                     bool take_focus);
+    bool typing() const { return typing_; }
+
+private:
+    struct Scroll {
+        float offset = 0;
+        std::optional<std::uint64_t> occasion{};
+    };
+
+    std::string shorten(std::string_view text, Face face, float width);
+    void scroll_bar(Scroll& scroll, Rect box, float page_height);
+
+    Fonts* fonts_;
+    float scale_ = 1;
+    Rect view_{};
+    bool live_ = true;
+    bool click_taken_ = false;
+    bool typing_ = false;
+    std::string hint_;
+    std::vector<DrawnText> texts_;
+    std::map<std::string, Scroll> scrolls_;
+    /// What has been typed into a field that has not yet been left.
+    std::map<std::string, std::string> drafts_;
+    Scroll* scrolling_ = nullptr;
+    std::optional<Rect> to_reveal_;
+};
+
+} // namespace rdmalab::gui

@@ -1,0 +1,213 @@
+#include "gui/commands.hpp"
+
+#include "views/panels/inspector.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdmalab::gui {
+namespace {
+
+using views::Walkthrough;
+
+constexpr auto table = std::to_array<Binding>({
+    {Command::NextStep, Key::Right, "→", "next-step"},
+    {Command::PreviousStep, Key::Left, "←", "previous-step"},
+    {Command::NextEvent, Key::Down, "↓", "next-event"},
+    {Command::PreviousEvent, Key::Up, "↑", "previous-event"},
+    {Command::Play, Key{' '}, "Space", "play"},
+    {Command::Replay, Key{'r'}, "R", "replay"},
+    {Command::Faster, Key{'+'}, "+", "faster"},
+    {Command::Slower, Key{'-'}, "−", "slower"},
+    {Command::FirstStep, Key::Home, "Home", "first-step"},
+    {Command::LastStep, Key::End, "End", "last-step"},
+    {Command::PageDown, Key::PageDown, "PgDn", "page-down"},
+    {Command::PageUp, Key::PageUp, "PgUp", "page-up"},
+    {Command::Edit, Key{'e'}, "E", "edit"},
+    {Command::Undo, Key{'u'}, "U", "undo"},
+    {Command::NextPacket, Key{']'}, "]", "next-packet"},
+    {Command::PreviousPacket, Key{'['}, "[", "previous-packet"},
+    {Command::NextHeader, Key{'h'}, "H", "next-header"},
+    {Command::Drop, Key{'x'}, "X", "drop"},
+    {Command::NextFinding, Key{'f'}, "F", "next-finding"},
+    {Command::NextTab, Key{'d'}, "D", "next-tab"},
+    {Command::NextHost, Key{'o'}, "O", "next-host"},
+    {Command::Enlarge, Key{'z'}, "Z", "enlarge"},
+    {Command::Lessons, Key{'l'}, "L", "lessons"},
+    {Command::NextLesson, Key{'n'}, "N", "next-lesson"},
+    {Command::Backend, Key{'b'}, "B", "backend"},
+    {Command::Language, Key{'t'}, "T", "language"},
+    {Command::Keys, Key{'?'}, "?", "keys"},
+    {Command::Dismiss, Key::Escape, "Esc", "dismiss"},
+});
+
+/// The item after `current`, going round; the first if `current` is not among them.
+template <class T>
+std::optional<T> after(std::optional<T> current, const std::vector<T>& items) {
+    if (items.empty()) {
+        return std::nullopt;
+    }
+    const auto found = std::ranges::find_if(items, [&](const T& item) { return item == current; });
+    return found == items.end() || found + 1 == items.end() ? items.front() : *(found + 1);
+}
+
+void select_neighbouring_packet(Session& session, bool later) {
+    std::vector<PacketId> packets;
+    for (const auto& row : session.walkthrough()->ladder_rows(session.arrangement().language)) {
+        if (row.packet && (packets.empty() || packets.back() != row.packet)) {
+            packets.push_back(*row.packet);
+        }
+    }
+    if (!later) {
+        std::ranges::reverse(packets);
+    }
+    session.selection() = {.packet = after(session.packet(), packets),
+                           .host = session.selection().host,
+                           .tab = DetailsTab::Packet};
+}
+
+void select_next_header(Session& session) {
+    const auto packet = session.packet();
+    if (!packet) {
+        return;
+    }
+    const Walkthrough& walk = *session.walkthrough();
+    const auto inspection = views::inspect(walk.sent(*packet), Language::English);
+    Selection& selection = session.selection();
+    selection.tab = DetailsTab::Packet;
+    selection.header = (selection.header.value_or(inspection.telling) + 1) %
+                       std::max<std::size_t>(inspection.headers.size(), 1);
+}
+
+void show_next_finding(Session& session) {
+    std::vector<trace::FindingId> all;
+    for (const trace::FindingId leading : session.walkthrough()->findings()) {
+        std::ranges::copy_if(session.walkthrough()->with_causes(leading), std::back_inserter(all),
+                             [&](auto id) { return std::ranges::find(all, id) == all.end(); });
+    }
+    if (const auto next = after(session.selection().finding, all)) {
+        session.show_finding(*next);
+    }
+}
+
+void perform_in_run(Command command, Session& session, Walkthrough& walk) {
+    views::Player& player = walk.player();
+    Selection& selection = session.selection();
+    switch (command) {
+    case Command::NextStep: player.next_step(); break;
+    case Command::PreviousStep: player.previous_step(); break;
+    case Command::NextEvent: player.next_event(); break;
+    case Command::PreviousEvent: player.previous_event(); break;
+    case Command::Play: player.moving() ? player.pause() : player.play(); break;
+    case Command::Replay: player.replay_step(); break;
+    case Command::Faster: player.faster(); break;
+    case Command::Slower: player.slower(); break;
+    case Command::FirstStep: player.go_to_step(0); break;
+    case Command::LastStep: player.go_to_step(player.steps().size() - 1); break;
+    case Command::Undo: session.undo_changes(); break;
+    case Command::NextPacket: select_neighbouring_packet(session, true); break;
+    case Command::PreviousPacket: select_neighbouring_packet(session, false); break;
+    case Command::NextHeader: select_next_header(session); break;
+    case Command::NextFinding: show_next_finding(session); break;
+    case Command::NextHost: selection.host = after(selection.host, walk.hosts()); break;
+    case Command::NextTab:
+        selection.tab = after<DetailsTab>(
+            session.tab(), {DetailsTab::Events, DetailsTab::Packet, DetailsTab::Findings});
+        break;
+    case Command::Drop:
+        if (const auto packet = session.packet()) {
+            session.drop(*packet);
+        }
+        break;
+    default: break;
+    }
+    walk.note_progress();
+}
+
+void toggle(Overlay& shown, Overlay which) {
+    shown = shown == which ? Overlay::None : which;
+}
+
+/// Says whether the key was one for the list.
+bool press_in_lesson_list(Key key, Session& session) {
+    std::size_t& choice = session.arrangement().lesson_choice;
+    const std::size_t count = session.course().size();
+    switch (key) {
+    case Key::Down:
+    case Key::Right: choice = (choice + 1) % count; return true;
+    case Key::Up:
+    case Key::Left: choice = (choice + count - 1) % count; return true;
+    case Key::Enter: session.open_lesson(choice); return true;
+    default: return false;
+    }
+}
+
+} // namespace
+
+std::span<const Binding> bindings() {
+    return table;
+}
+
+const Binding& binding_of(Command command) {
+    return *std::ranges::find(table, command, &Binding::command);
+}
+
+void perform(Command command, Session& session) {
+    using trace::BackendKind;
+    Arrangement& arrangement = session.arrangement();
+    switch (command) {
+    case Command::PageDown: ++arrangement.pages_to_turn; break;
+    case Command::PageUp: --arrangement.pages_to_turn; break;
+    case Command::Edit: arrangement.focus_field = true; break;
+    case Command::Enlarge: arrangement.packets_enlarged = !arrangement.packets_enlarged; break;
+    case Command::Keys: toggle(arrangement.overlay, Overlay::Keys); break;
+    case Command::Lessons:
+        toggle(arrangement.overlay, Overlay::Lessons);
+        arrangement.lesson_choice = session.place_in_course().value_or(0);
+        break;
+    case Command::NextLesson:
+        if (const auto next = session.next_lesson()) {
+            session.open_lesson(*next);
+        }
+        break;
+    case Command::Backend:
+        session.use_backend(session.settings().backend == BackendKind::Hardware
+                                ? BackendKind::Simulator
+                                : BackendKind::Hardware);
+        break;
+    case Command::Language:
+        arrangement.language = arrangement.language == Language::English && arrangement.has_chinese
+                                   ? Language::Chinese
+                                   : Language::English;
+        break;
+    case Command::Dismiss:
+        if (std::exchange(arrangement.overlay, Overlay::None) == Overlay::None) {
+            session.dismiss();
+        }
+        break;
+    default:
+        if (Walkthrough* walk = session.walkthrough()) {
+            perform_in_run(command, session, *walk);
+        }
+    }
+}
+
+void press(Key key, Session& session) {
+    const Overlay overlay = session.arrangement().overlay;
+    if (overlay == Overlay::Lessons && press_in_lesson_list(key, session)) {
+        return;
+    }
+    if (key == Key{'='}) { // The same key as +, without Shift.
+        key = Key{'+'};
+    }
+    if (const auto* bound = std::ranges::find(table, key, &Binding::key); bound != table.end()) {
+        if (overlay == Overlay::None || bound->command >= Command::Lessons) {
+            perform(bound->command, session);
+        }
+    } else if (key >= Key{'1'} && key <= Key{'9'} && overlay == Overlay::None &&
+               session.walkthrough() != nullptr) {
+        session.walkthrough()->answer(number_of(key) - U'1');
+    }
+}
+
+} // namespace rdmalab::gui

@@ -1,0 +1,71 @@
+#pragma once
+
+// What the student can ask for, by key or by button. One table gives each command's keys, for
+// handling them, for the buttons that show them and for the list of keys.
+
+#include "gui/session.hpp"
+
+namespace rdmalab::gui {
+
+/// A character in lower case, or one of these, which are private to Unicode.
+enum class Key : char32_t {
+    Left = 0xe000,
+    Right,
+    Up,
+    Down,
+    Home,
+    End,
+    PageUp,
+    PageDown,
+    Enter,
+    Escape,
+};
+
+enum class Command : std::uint8_t {
+    NextStep,
+    PreviousStep,
+    NextEvent,
+    PreviousEvent,
+    Play,
+    Replay,
+    Faster,
+    Slower,
+    FirstStep,
+    LastStep,
+    PageDown,
+    PageUp,
+    Edit,
+    Undo,
+    NextPacket,
+    PreviousPacket,
+    NextHeader,
+    Drop,
+    NextFinding,
+    NextTab,
+    NextHost,
+    Enlarge,
+    Lessons,
+    NextLesson,
+    Backend,
+    Language,
+    Keys,
+    Dismiss,
+};
+
+struct Binding {
+    Command command;
+    Key key;
+    /// As the key is labelled.
+    std::string_view cap;
+    /// The command is explained by the message "gui.key.NAME".
+    std::string_view name;
+};
+
+std::span<const Binding> bindings();
+const Binding& binding_of(Command command);
+
+void perform(Command command, Session& session);
+/// Also answers a question by its digit, and moves through the list of lessons.
+void press(Key key, Session& session);
+
+} // namespace rdmalab::gui

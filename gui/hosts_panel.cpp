@@ -1,0 +1,214 @@
+#include "gui/panels.hpp"
+#include "views/panels/layout.hpp"
+
+#include <cmath>
+
+namespace rdmalab::gui {
+namespace {
+
+using views::Section;
+using views::Walkthrough;
+
+constexpr float margin = 10;
+constexpr std::size_t most_side_by_side = 3;
+
+void draw_states(Canvas& canvas, Rect& page, const views::StateDiagram& diagram) {
+    const auto count = as_length(diagram.states.size());
+    const float arrow_room = std::clamp((page.width - 44 * count) / (count - 1), 2.0F, 20.0F);
+    const float spare = page.width - arrow_room * (count - 1);
+    float letters = 0;
+    for (const Chip& state : diagram.states) {
+        letters += canvas.width_of(state.text, Face::Label);
+    }
+    Rect row = page.cut_top(22, 9);
+    std::vector<Rect> boxes;
+    for (const Chip& state : diagram.states) {
+        const Rect box = row.cut_left(
+            canvas.width_of(state.text, Face::Label) + (spare - letters) / count, arrow_room);
+        const bool current = boxes.size() == diagram.current;
+        canvas.fill(box, current ? strong(state.tone) : colour::paper, 11);
+        if (!current) {
+            canvas.outline(box, colour::rule, 11);
+        }
+        canvas.text(box, state.text,
+                    {Face::Label, current ? colour::paper : colour::faint_ink, Align::Centre});
+        canvas.hint(box, state.hint);
+        // The four states of a connection follow one another; the rest are reached from any.
+        if (!boxes.empty() && boxes.size() < 4 && arrow_room > 8) {
+            const bool just_taken = current && diagram.left == boxes.size() - 1;
+            arrow(canvas, {box.x - arrow_room + 1, box.centre().y}, {box.x - 1, box.centre().y},
+                  just_taken ? strong(state.tone) : colour::wire, 1.2F);
+        }
+        boxes.push_back(box);
+    }
+    if (diagram.left && (*diagram.left + 1 != diagram.current || diagram.current >= 4)) {
+        const Colour ink = strong(diagram.states[diagram.current].tone);
+        const Point from{boxes[*diagram.left].centre().x, row.bottom()};
+        const Point to{boxes[diagram.current].centre().x, row.bottom()};
+        const Point down{0, 7};
+        canvas.line(from, from + down, ink, 1.2F);
+        canvas.line(from + down, to + down, ink, 1.2F);
+        arrow(canvas, to + down, to, ink, 1);
+    }
+}
+
+/// As many squares as there are slots, or, if they would be too small to count, a bar.
+void draw_cells(Canvas& canvas, Rect box, const Section& section) {
+    const float pitch = std::min(8.0F, box.width / as_length(section.capacity));
+    box = Rect::around(box.centre(), box.width, 10);
+    if (pitch < 4) {
+        canvas.fill(box, colour::desk, 2);
+        for (std::size_t cell = 0; cell < section.cells.size();
+             cell += 1 + static_cast<std::size_t>(1 / pitch)) {
+            canvas.fill({box.x + pitch * as_length(cell), box.y, std::max(pitch, 2.0F), box.height},
+                        strong(section.cells[cell]));
+        }
+        return;
+    }
+    const float whole = std::floor(pitch);
+    box = box.cut_right(whole * as_length(section.capacity));
+    for (std::size_t cell = 0; cell < section.capacity; ++cell) {
+        canvas.fill(box.cut_left(whole - 1, 1),
+                    cell < section.cells.size() ? strong(section.cells[cell]) : colour::desk, 1);
+    }
+}
+
+void draw_memory(Canvas& canvas, Rect& page, const views::MemoryView& memory, std::size_t per_row) {
+    const Rect bar = page.cut_top(4, 3);
+    const auto part = [&](std::uint64_t offset, std::uint64_t length) {
+        const float scale = bar.width / as_length(std::max<std::uint64_t>(memory.length, 1));
+        return Rect{bar.x + scale * as_length(offset), bar.y,
+                    std::max(scale * as_length(length), 2.0F), bar.height};
+    };
+    canvas.fill(bar, colour::desk);
+    canvas.fill(part(memory.offset, memory.bytes.size()), colour::wire);
+    for (const views::MemoryMark& mark : memory.marks) {
+        canvas.fill(part(mark.offset, mark.length),
+                    mark.tone == Tone::Busy ? colour::amber : strong(mark.tone));
+    }
+    const ByteView bytes = memory.bytes;
+    for (std::size_t at = 0; at < bytes.size(); at += per_row) {
+        hex_row(canvas, page.cut_top(line_height(Face::SmallCode)), memory.offset + at,
+                bytes.subspan(at, std::min(per_row, bytes.size() - at)), per_row,
+                [&](std::uint64_t offset) { return memory.tone_at(offset); });
+    }
+}
+
+void draw_entry(Frame& frame, Rect& page, const views::EntryRow& entry) {
+    Canvas& canvas = frame.canvas;
+    Rect row = page.cut_top(chip_height, 2);
+    canvas.hint(row, entry.what + "\n" + entry.stage.hint);
+    if (canvas.clicked(row)) {
+        frame.later([event = entry.event](Session& session) {
+            session.walkthrough()->player().go_to_event(event);
+        });
+    }
+    const Chip stage{entry.stage.text, entry.stage.tone};
+    chip(canvas, row.cut_right(chip_width(canvas, stage), 4), stage);
+    canvas.text(row, entry.what, {Face::SmallCode});
+}
+
+void draw_section(Frame& frame, Rect& page, const Section& section, views::HostRoom room) {
+    Canvas& canvas = frame.canvas;
+    Rect title = page.cut_top(20, 1);
+    canvas.hint(title, section.hint);
+    title.cut_right(
+        canvas.text(title, section.figure, {Face::SmallCode, colour::faint_ink, Align::Right}), 6);
+    title.cut_left(canvas.text(title, section.title, {Face::Label}), 8);
+    if (section.capacity > 0 && title.width > 16) {
+        draw_cells(canvas, title.cut_right(std::min(title.width, 128.0F)), section);
+    }
+    if (section.diagram) {
+        draw_states(canvas, page, *section.diagram);
+    }
+    chips(canvas, page, section.facts);
+    if (section.memory) {
+        draw_memory(canvas, page, *section.memory, room.bytes_in_row);
+    }
+    for (const views::EntryRow& entry : section.rows) {
+        draw_entry(frame, page, entry);
+    }
+    paragraph(canvas, page, section.remark, {Face::Small, colour::faint_ink});
+    page.cut_top(section.remark.empty() ? 0 : 3);
+}
+
+void draw_sections(Frame& frame, Walkthrough& walk, Rect& page, const views::HostPanel& panel,
+                   views::HostRoom room) {
+    Canvas& canvas = frame.canvas;
+    if (panel.sections.empty()) {
+        page.cut_top(10);
+        paragraph(canvas, page, frame.say("host.empty"), {Face::Small, colour::faint_ink});
+    }
+    for (const Section& section : panel.sections) {
+        const auto draw = [&](Rect& own) { draw_section(frame, own, section, room); };
+        if (&section != &panel.sections.front()) {
+            canvas.fill(page.cut_top(1), colour::desk);
+        }
+        if (section.fresh) {
+            const Rect lit{page.x - margin + 1, page.y, page.width + 2 * margin - 2,
+                           height_of(page.width, draw) + 4};
+            spotlight(canvas, lit);
+            canvas.reveal(lit, walk.player().stop_number());
+        }
+        page.cut_top(2);
+        draw(page);
+        page.cut_top(2);
+    }
+}
+
+void draw_host(Frame& frame, Walkthrough& walk, Rect box, HostId host, bool one_of_many) {
+    Canvas& canvas = frame.canvas;
+    const views::HostRoom room{.bytes_in_row = 8,
+                               .memory_rows = box.height > 540 ? 6U : 4U,
+                               .entry_rows = box.height > 540 ? 4U : 3U,
+                               .narrow = box.width < 240};
+    const views::HostPanel panel = views::describe_host(walk.moment(frame.language), host, room);
+    card(canvas, box);
+    Rect rest = card_title(canvas, box, panel.name);
+    if (one_of_many) {
+        Rect row = rest.inset(0, 4);
+        row.width += 7;
+        frame.offer_at_right(
+            row, Command::NextHost,
+            frame.button_for(Command::NextHost,
+                             frame.say("host.others", {{"count", walk.hosts().size()}})));
+    } else {
+        canvas.text(rest, panel.device.text, {Face::Small, colour::faint_ink, Align::Right});
+        canvas.hint(rest, panel.device.hint);
+    }
+
+    Rect cpu = box.cut_bottom(27).inset(margin, 0);
+    canvas.fill(box.cut_bottom(1), colour::rule);
+    canvas.hint(cpu, panel.cpu.hint);
+    cpu.cut_left(canvas.text(cpu, "CPU", {Face::Label}), 8);
+    canvas.text(cpu, panel.cpu.text, {Face::Small, strong(panel.cpu.tone)});
+
+    canvas.scroll(fmt::format("host {} {}", host.value, walk.scenario().name), box, margin,
+                  [&](Rect& page) { draw_sections(frame, walk, page, panel, room); });
+}
+
+} // namespace
+
+void draw_hosts(Frame& frame, Walkthrough& walk, Rect box) {
+    std::vector<HostId> hosts = walk.hosts();
+    const bool many = hosts.size() > most_side_by_side;
+    if (many) {
+        const HostId other = frame.session.selection().host.value_or(walk.busy_peer());
+        hosts = {hosts[0], other == hosts[0] ? hosts[1] : other};
+    }
+    if (hosts.empty()) {
+        card(frame.canvas, box);
+        frame.canvas.text(box, frame.say("host.none"),
+                          {Face::Body, colour::faint_ink, Align::Centre});
+        return;
+    }
+    const float width =
+        std::floor((box.width + views::panel_gap) / as_length(hosts.size())) - views::panel_gap;
+    for (const HostId host : hosts) {
+        const bool last = host == hosts.back();
+        draw_host(frame, walk, last ? box : box.cut_left(width, views::panel_gap), host,
+                  many && last);
+    }
+}
+
+} // namespace rdmalab::gui

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "gui/commands.hpp"
+#include "gui/widgets.hpp"
+#include "views/catalogue.hpp"
+
+namespace rdmalab::gui {
+
+/// What a panel draws with. A frame shows one moment throughout, so a panel changes nothing
+/// itself: what the student asks for is done once the frame has been drawn.
+struct Frame {
+    Canvas& canvas;
+    Session& session;
+    Language language;
+    std::vector<std::function<void(Session&)>> wishes{};
+
+    /// The message "gui.ID".
+    std::string say(std::string_view id, const views::Details& details = {}) const;
+    void later(std::function<void(Session&)> wish) { wishes.push_back(std::move(wish)); }
+    void later(Command command);
+    /// A button that shows the command's key, and explains it in its hint.
+    Button button_for(Command command, std::string label = {}, std::optional<Icon> icon = {}) const;
+    /// Draws such a button at one end of the row, and has the command done if it is clicked.
+    void offer_at_left(Rect& row, Command command, const Button& button);
+    void offer_at_right(Rect& row, Command command, const Button& button);
+    void select(PacketId packet);
+};
+
+// These are drawn even when there is no run yet.
+void draw_header(Frame& frame, Rect box);
+/// The progress of a run, or its failure, in a card of its own that is cut off the top of `box`.
+void draw_run_status(Frame& frame, Rect& box);
+void draw_overlay(Frame& frame, Rect screen);
+
+void draw_lesson(Frame& frame, views::Walkthrough& walk, Rect box);
+void draw_fabric(Frame& frame, views::Walkthrough& walk, Rect box);
+void draw_hosts(Frame& frame, views::Walkthrough& walk, Rect box);
+void draw_ladder(Frame& frame, views::Walkthrough& walk, Rect box);
+void draw_details(Frame& frame, views::Walkthrough& walk, Rect box);
+void draw_inspector(Frame& frame, views::Walkthrough& walk, Rect box);
+void draw_transport(Frame& frame, views::Walkthrough& walk, Rect box);
+/// The small cross beside a packet.
+void draw_drop_button(Frame& frame, Rect box, PacketId packet);
+
+} // namespace rdmalab::gui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gui/canvas.hpp"
+#include "gui/commands.hpp"
+
+struct ImGuiContext;
+
+namespace rdmalab::gui {
+
+/// Makes whole frames of a session, with no need of a display: a window only adds input and GL.
+class Screen {
+public:
+    /// Throws MissingFacility if there is no font for the session's language.
+    explicit Screen(Session& session);
+
+    /// Before a frame. Says whether the font atlas has changed.
+    bool prepare(Size size);
+    /// Leaves the frame with Dear ImGui, ready to render. Keys count unless a field takes them.
+    void draw(double seconds, std::span<const Key> keys = {});
+    /// The frame has met new characters, so it is not fit to show: make another.
+    bool incomplete() const { return fonts_.is_stale(); }
+
+    float scale() const { return scale_; }
+    const Canvas& canvas() const { return canvas_; }
+    Fonts& fonts() { return fonts_; }
+
+private:
+    Session* session_;
+    Fonts fonts_;
+    /// After the fonts, whose files it reads until it goes.
+    std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context_;
+    Canvas canvas_{fonts_};
+    float scale_ = 1;
+};
+
+} // namespace rdmalab::gui

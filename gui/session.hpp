@@ -1,0 +1,133 @@
+#pragma once
+
+#include "gui/gui.hpp"
+#include "gui/hardware_run.hpp"
+#include "views/panels/walkthrough.hpp"
+
+namespace rdmalab::gui {
+
+enum class DetailsTab : std::uint8_t { Events, Packet, Findings };
+enum class Overlay : std::uint8_t { None, Lessons, Keys };
+
+/// What the student has picked out. All panels share it, and it lasts until the step changes.
+struct Selection {
+    std::optional<PacketId> packet{};
+    std::optional<HostId> host{};
+    std::optional<DetailsTab> tab{};
+    std::optional<trace::FindingId> finding{};
+    /// Of the packet, by its place in it.
+    std::optional<std::size_t> header{};
+};
+
+/// How the student has arranged the window.
+struct Arrangement {
+    Language language = Language::English;
+    /// Whether the machine has a font for it.
+    bool has_chinese = true;
+    Overlay overlay = Overlay::None;
+    /// In the list of lessons, the one that Enter opens.
+    std::size_t lesson_choice = 0;
+    bool packets_enlarged = false;
+    /// For one frame: put the cursor in the step's first field, and turn the lesson's page.
+    bool focus_field = false;
+    int pages_to_turn = 0;
+};
+
+/// A run that has been asked for and is not yet on screen.
+struct Progress {
+    trace::BackendKind backend{};
+    bool in_vm = false;
+    double seconds = 0;
+};
+
+/// Why the latest run could not be made. The run before it stays on screen.
+struct Failure {
+    std::string message{};
+    trace::BackendKind backend{};
+    /// The parameter whose new value was refused, if that was the cause, and the value.
+    std::string parameter{};
+    std::string typed{};
+};
+
+/// The packet that a fault drops, if it is one that a click makes.
+std::optional<PacketId> dropped_by(std::string_view fault);
+
+/// All that the window shows and does, without the window. Every change that the student makes
+/// runs the lesson again on another thread; `update` puts the result on screen.
+class Session {
+public:
+    /// Throws InputError. A run on hardware is only started.
+    Session(const Options& options, Programs programs);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    /// Call it before each frame.
+    void update(double seconds);
+    /// Says whether the run that was asked for is on screen by then. Throws what that throws.
+    bool wait_for_run(std::chrono::milliseconds patience);
+    bool playing() const;
+
+    const std::vector<lessons::Lesson>& course() const { return course_; }
+    const lessons::Lesson& lesson() const;
+    /// Null until the first run has ended.
+    views::Walkthrough* walkthrough() { return walkthrough_.get(); }
+    /// The backend that made what is on screen.
+    std::optional<trace::BackendKind> backend() const;
+    std::optional<Progress> progress() const;
+    const std::optional<Failure>& failure() const { return failure_; }
+    /// Those of the run that is on its way, or else of the run on screen.
+    const lessons::RunSettings& settings() const;
+
+    Selection& selection() { return selection_; }
+    Arrangement& arrangement() { return arrangement_; }
+    /// What is selected, or else what suits the moment.
+    std::optional<PacketId> packet();
+    DetailsTab tab();
+
+    /// A trace that no lesson made can be looked at, and not run again.
+    bool can_run_on(trace::BackendKind backend) const;
+    void open_lesson(std::size_t index_in_course);
+    std::optional<std::size_t> place_in_course() const;
+    std::optional<std::size_t> next_lesson() const;
+    void use_backend(trace::BackendKind backend);
+    /// With an empty value, the parameter has its usual value again.
+    void set_parameter(const std::string& name, const std::string& value);
+    bool can_drop(PacketId packet);
+    void drop(PacketId packet);
+    /// In this scenario, in order.
+    std::vector<PacketId> drops() const;
+    /// Delivers this packet again. Later drops go too: those packets may no longer exist.
+    void undo_drop(PacketId packet);
+    bool has_changes() const;
+    void undo_changes();
+    void show_finding(trace::FindingId finding);
+    /// Gives up the run that is on its way, and forgets a failure.
+    void dismiss();
+
+private:
+    struct Request;
+    class Job;
+
+    Request again() const;
+    void start(Request request);
+    void show(const Request& request, std::unique_ptr<views::Walkthrough> made);
+
+    Programs programs_;
+    std::vector<lessons::Lesson> course_;
+    /// What the window was opened with.
+    lessons::Lesson first_lesson_;
+    lessons::RunSettings first_settings_;
+    std::size_t first_step_ = 0;
+
+    std::unique_ptr<views::Walkthrough> walkthrough_;
+    std::unique_ptr<Job> job_;
+    /// Jobs that were given up, until they have ended.
+    std::vector<std::unique_ptr<Job>> abandoned_;
+    std::optional<Failure> failure_;
+    Selection selection_;
+    std::size_t step_of_selection_ = 0;
+    Arrangement arrangement_;
+};
+
+} // namespace rdmalab::gui

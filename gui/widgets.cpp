@@ -1,0 +1,311 @@
+#include "gui/widgets.hpp"
+
+#include "views/markdown.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace rdmalab::gui {
+namespace {
+
+using views::Span;
+
+constexpr float block_gap = 8;
+constexpr float list_indent = 16;
+constexpr float button_padding = 9;
+constexpr float button_gap = 6;
+constexpr float icon_width = 12;
+
+Face face_of(views::SpanStyle style, Face plain) {
+    if (style.code) {
+        return Face::Code;
+    }
+    if (style.strong) {
+        return Face::Strong;
+    }
+    return style.emphasis ? Face::Italic : plain;
+}
+
+std::vector<views::Line> lines_of(Canvas& canvas, const std::vector<Span>& spans, float width,
+                                  Face face) {
+    return views::break_lines(spans, width, [&](std::string_view text, views::SpanStyle style) {
+        return canvas.width_of(text, face_of(style, face));
+    });
+}
+
+void draw_spans(Canvas& canvas, Rect& page, const std::vector<Span>& spans, Pen pen) {
+    for (const views::Line& line : lines_of(canvas, spans, page.width, pen.face)) {
+        Rect row = page.cut_top(line_height(pen.face));
+        row.width += 1;
+        for (const Span& span : line) {
+            const Colour ink = span.style.code ? strong(Tone::Accent) : pen.colour;
+            row.cut_left(
+                canvas.text(row, span.text, {face_of(span.style, pen.face), ink, pen.align}));
+        }
+    }
+}
+
+float indent_of(const views::Block& block) {
+    return list_indent * as_length(block.depth);
+}
+
+struct ButtonColours {
+    Colour ground;
+    Colour hovered;
+    Colour ink;
+};
+
+ButtonColours colours_of(const Button& button) {
+    if (button.look == Button::Look::OnNight) {
+        return {colour::dusk, {0x3d4f72}, button.enabled ? colour::night_ink : Colour{0x6f7e99}};
+    }
+    if (!button.enabled) {
+        return {colour::shade, colour::shade, colour::wire};
+    }
+    switch (button.look) {
+    case Button::Look::Primary: return {strong(Tone::Accent), {0x0f4da3}, colour::paper};
+    case Button::Look::Danger: return {tint(Tone::Bad), {0xfad0c7}, strong(Tone::Bad)};
+    default: return {tint(Tone::Plain), colour::rule, colour::ink};
+    }
+}
+
+} // namespace
+
+float height_of(float width, const std::function<void(Rect&)>& draw) {
+    constexpr float far_above_the_screen = -100'000;
+    Rect page{0, far_above_the_screen, width, 0};
+    draw(page);
+    return page.y - far_above_the_screen;
+}
+
+Rect boxed(Canvas& canvas, Rect& page, Colour ground, const std::function<void(Rect&)>& draw) {
+    constexpr float across = 10;
+    constexpr float down = 7;
+    const Rect box = page.cut_top(height_of(page.width - 2 * across, draw) + 2 * down, block_gap);
+    canvas.fill(box, ground, 6);
+    Rect inner = box.inset(across, down);
+    draw(inner);
+    return box;
+}
+
+void card(Canvas& canvas, Rect box) {
+    canvas.fill(box, colour::paper, 8);
+    canvas.outline(box, colour::rule, 8);
+}
+
+Rect card_title(Canvas& canvas, Rect& box, std::string_view title) {
+    Rect row = box.cut_top(30).inset(card_margin, 0);
+    canvas.fill(box.cut_top(1), colour::rule);
+    row.cut_left(canvas.text(row, title, {Face::Strong}), 8);
+    return row;
+}
+
+void paragraph(Canvas& canvas, Rect& page, std::string_view text, Pen pen) {
+    if (!text.empty()) {
+        draw_spans(canvas, page, {{std::string(text)}}, pen);
+    }
+}
+
+void markdown(Canvas& canvas, Rect& page, std::string_view source, Colour ink) {
+    float gap = 0;
+    for (const views::Block& block : views::parse_markdown(source)) {
+        page.cut_top(std::exchange(gap, block_gap));
+        Rect inner = page;
+        inner.cut_left(indent_of(block));
+        canvas.text({page.x, page.y, indent_of(block) - 3, line_height(Face::Body)}, block.marker,
+                    {Face::Body, colour::faint_ink, Align::Centre});
+        draw_spans(canvas, inner, block.spans,
+                   {block.kind == views::BlockKind::Heading ? Face::Strong : Face::Body, ink});
+        page.cut_top(inner.y - page.y);
+    }
+}
+
+void notice(Canvas& canvas, Rect& page, Tone tone, std::string_view heading,
+            std::string_view text) {
+    boxed(canvas, page, tint(tone), [&](Rect& inner) {
+        paragraph(canvas, inner, heading, {Face::Label, strong(tone)});
+        paragraph(canvas, inner, text, {Face::Small});
+    });
+}
+
+float chip_width(Canvas& canvas, const Chip& chip, Face face) {
+    return canvas.width_of(chip.text, face) + 10;
+}
+
+void chip(Canvas& canvas, Rect box, const Chip& chip, Face face) {
+    box = Rect::around(box.centre(), box.width, chip_height);
+    canvas.fill(box, tint(chip.tone), 4);
+    canvas.text(box.inset(4, 0), chip.text, {face, strong(chip.tone), Align::Centre});
+    canvas.hint(box, chip.hint);
+}
+
+void chips(Canvas& canvas, Rect& page, std::span<const Chip> all, Face face) {
+    constexpr float gap = 3;
+    Rect row{};
+    for (const Chip& each : all) {
+        const float width = std::min(chip_width(canvas, each, face), page.width);
+        if (width > row.width) {
+            row = page.cut_top(chip_height, gap);
+        }
+        chip(canvas, row.cut_left(width, gap), each, face);
+    }
+}
+
+void hex_row(Canvas& canvas, Rect row, std::uint64_t offset, ByteView bytes, std::size_t per_row,
+             const std::function<Tone(std::uint64_t)>& tone_at) {
+    const float letter = canvas.width_of("0", Face::SmallCode);
+    const auto count = as_length(per_row);
+    const float least_pitch = 2 * letter + 3;
+    const bool has_characters = row.width >= (least_pitch + letter) * count + 4;
+    Rect characters = row.cut_right(has_characters ? letter * count : 0, has_characters ? 4 : 0);
+    if (row.width >= least_pitch * count + 4 * letter + 4) {
+        canvas.text(row.cut_left(4 * letter, 4), fmt::format("{:04x}", offset),
+                    {Face::SmallCode, colour::faint_ink});
+    }
+    const float pitch = std::floor(std::min(row.width / count, 3 * letter));
+    for (const std::byte byte : bytes) {
+        const Tone tone = tone_at(offset++);
+        const auto value = std::to_integer<unsigned char>(byte);
+        const bool printable = value >= ' ' && value <= '~';
+        const Pen pen{Face::SmallCode,
+                      tone == Tone::Plain && value == 0 ? colour::wire : strong(tone),
+                      Align::Centre};
+        const auto cell = [&](Rect box, const std::string& text) {
+            if (tone != Tone::Plain) {
+                canvas.fill(box, tint(tone));
+            }
+            canvas.text(box, text, pen);
+        };
+        cell(row.cut_left(pitch), fmt::format("{:02x}", value));
+        if (has_characters) {
+            cell(characters.cut_left(letter),
+                 printable ? std::string(1, static_cast<char>(value)) : "·");
+        }
+    }
+}
+
+void spotlight(Canvas& canvas, Rect box) {
+    canvas.fill(box, colour::spotlight);
+    canvas.fill(box.cut_left(3), colour::amber);
+}
+
+void icon(Canvas& canvas, Point middle, Icon which, Colour ink) {
+    const auto stroke = [&](Point from, Point to) {
+        canvas.line(middle + from, middle + to, ink, 1.8F);
+    };
+    const auto bar = [&](Point offset, float width, float height) {
+        canvas.fill(Rect::around(middle + offset, width, height), ink);
+    };
+    switch (which) {
+    case Icon::Play:
+        canvas.triangle(middle + Point{-4, -6}, middle + Point{6, 0}, middle + Point{-4, 6}, ink);
+        break;
+    case Icon::Pause:
+        bar({-3, 0}, 3, 12);
+        bar({3, 0}, 3, 12);
+        break;
+    case Icon::Back:
+    case Icon::Forward: {
+        const float tip = which == Icon::Forward ? 2.5F : -2.5F;
+        stroke({-tip, -5}, {tip * 1.2F, 0.5F});
+        stroke({-tip, 5}, {tip * 1.2F, -0.5F});
+        break;
+    }
+    case Icon::Tick:
+        stroke({-5, 0}, {-1, 4});
+        stroke({-2, 4}, {5, -4});
+        break;
+    case Icon::Cross:
+        stroke({-4, -4}, {4, 4});
+        stroke({-4, 4}, {4, -4});
+        break;
+    case Icon::Menu:
+        for (const float down : {-4.0F, 0.0F, 4.0F}) {
+            bar({0, down}, 12, 2);
+        }
+        break;
+    case Icon::Plus: bar({}, 2, 10); [[fallthrough]];
+    case Icon::Minus: bar({}, 10, 2); break;
+    }
+}
+
+void arrow(Canvas& canvas, Point from, Point to, Colour ink, float thickness) {
+    const float length = std::hypot(to.x - from.x, to.y - from.y);
+    if (length < 1) {
+        return;
+    }
+    const Point along = (to - from) * (std::min(3 + 2.5F * thickness, length) / length);
+    const Point across{-along.y / 2, along.x / 2};
+    canvas.line(from, to - along, ink, thickness);
+    canvas.triangle(to, to - along + across, to - along - across, ink);
+}
+
+void dashes(Canvas& canvas, Point from, Point to, Colour ink, float thickness) {
+    const auto count = static_cast<std::size_t>(std::hypot(to.x - from.x, to.y - from.y) / 8) + 1;
+    for (std::size_t dash = 0; dash < count; ++dash) {
+        canvas.line(views::between(from, to, as_length(dash) / as_length(count)),
+                    views::between(from, to, (as_length(dash) + 0.55F) / as_length(count)), ink,
+                    thickness);
+    }
+}
+
+float key_width(Canvas& canvas, std::string_view key) {
+    return std::max(canvas.width_of(key, Face::Small) + 8, 17.0F);
+}
+
+void key_cap(Canvas& canvas, Rect box, std::string_view key, Colour ink) {
+    box = Rect::around(box.centre(), box.width, 17);
+    canvas.outline(box, {ink.rgb, 0x55}, 4);
+    canvas.text(box, key, {Face::Small, {ink.rgb, 0xc8}, Align::Centre});
+}
+
+float button_width(Canvas& canvas, const Button& button) {
+    return 2 * button_padding - button_gap + (button.icon ? icon_width + button_gap : 0) +
+           (button.label.empty() ? 0 : canvas.width_of(button.label, Face::Label) + button_gap) +
+           (button.key.empty() ? 0 : key_width(canvas, button.key) + button_gap - 3);
+}
+
+bool button(Canvas& canvas, Rect box, const Button& button) {
+    const ButtonColours colours = colours_of(button);
+    canvas.fill(box, button.enabled && canvas.hovered(box) ? colours.hovered : colours.ground, 6);
+    canvas.hint(box, button.hint);
+    Rect row = box.inset(button_padding + (box.width - button_width(canvas, button)) / 2, 0);
+    row.width += button_padding;
+    if (button.icon) {
+        icon(canvas, row.cut_left(icon_width, button_gap).centre(), *button.icon, colours.ink);
+    }
+    if (!button.label.empty()) {
+        row.cut_left(canvas.text(row, button.label, {Face::Label, colours.ink}), button_gap);
+    }
+    if (!button.key.empty()) {
+        key_cap(canvas, row.cut_left(key_width(canvas, button.key)), button.key, colours.ink);
+    }
+    return button.enabled && canvas.clicked(box);
+}
+
+bool button_at_left(Canvas& canvas, Rect& row, const Button& which) {
+    return button(canvas, row.cut_left(button_width(canvas, which), button_gap), which);
+}
+
+bool button_at_right(Canvas& canvas, Rect& row, const Button& which) {
+    return button(canvas, row.cut_right(button_width(canvas, which), button_gap), which);
+}
+
+void draw_hint(Canvas& canvas, Rect screen) {
+    const std::string hint = canvas.hint();
+    if (hint.empty()) {
+        return;
+    }
+    const float width = std::min(canvas.width_of(hint, Face::Small) + 1, 320.0F);
+    const auto write = [&](Rect& page) {
+        paragraph(canvas, page, hint, {Face::Small, colour::night_ink});
+    };
+    Rect box{0, 0, width + 20, height_of(width, write) + 14};
+    const Point pointer = canvas.pointer();
+    box.x = std::min(pointer.x + 12, screen.right() - box.width - 4);
+    box.y = pointer.y + 22 + box.height < screen.bottom() ? pointer.y + 20
+                                                          : pointer.y - box.height - 12;
+    boxed(canvas, box, colour::dusk, write);
+}
+
+} // namespace rdmalab::gui

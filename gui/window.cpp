@@ -1,0 +1,294 @@
+#include "core/base/errors.hpp"
+#include "core/base/files.hpp"
+#include "gui/screen.hpp"
+#include "gui/toolkit.hpp"
+
+#include <GLFW/glfw3.h>
+#include <imgui_impl_glfw.h>
+#include <imgui_impl_opengl3.h>
+#include <stb_image_write.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <utility>
+
+namespace rdmalab::gui {
+namespace {
+
+constexpr Size screenshot_size{1280, 720};
+constexpr int longest_side = 8192;
+/// Scrolling, focus and the effects of a click each show a frame late.
+constexpr int frames_to_settle = 4;
+
+bool is_set(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+}
+
+std::string glfw_error() {
+    const char* description = nullptr;
+    glfwGetError(&description);
+    return description != nullptr ? description : "no reason given";
+}
+
+std::optional<Key> named_key(int key) {
+    switch (key) {
+    case GLFW_KEY_LEFT: return Key::Left;
+    case GLFW_KEY_RIGHT: return Key::Right;
+    case GLFW_KEY_UP: return Key::Up;
+    case GLFW_KEY_DOWN: return Key::Down;
+    case GLFW_KEY_HOME: return Key::Home;
+    case GLFW_KEY_END: return Key::End;
+    case GLFW_KEY_PAGE_UP: return Key::PageUp;
+    case GLFW_KEY_PAGE_DOWN: return Key::PageDown;
+    case GLFW_KEY_ENTER:
+    case GLFW_KEY_KP_ENTER: return Key::Enter;
+    case GLFW_KEY_ESCAPE: return Key::Escape;
+    case GLFW_KEY_F1: return Key{'?'};
+    default: return std::nullopt;
+    }
+}
+
+/// Turns Ctrl-C and its like into an orderly end, so that a child process and its files go too.
+/// Make it before any other thread, since each must block these signals.
+class Interruption {
+public:
+    Interruption() {
+        sigemptyset(&signals_);
+        for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+            sigaddset(&signals_, signal);
+        }
+        pthread_sigmask(SIG_BLOCK, &signals_, &before_);
+    }
+    Interruption(const Interruption&) = delete;
+    Interruption& operator=(const Interruption&) = delete;
+    /// A signal that came is delivered now.
+    ~Interruption() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+    static bool happened() {
+        sigset_t pending;
+        sigpending(&pending);
+        return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 ||
+               sigismember(&pending, SIGHUP) == 1;
+    }
+
+private:
+    sigset_t signals_{};
+    sigset_t before_{};
+};
+
+class Glfw {
+public:
+    Glfw() {
+        if (glfwInit() != GLFW_TRUE) {
+            throw MissingFacility(fmt::format("the GUI cannot open the display ({}). Use 'rdmalab "
+                                              "lesson run' in the terminal, or "
+                                              "take a screenshot under xvfb-run",
+                                              glfw_error()));
+        }
+    }
+    Glfw(const Glfw&) = delete;
+    Glfw& operator=(const Glfw&) = delete;
+    ~Glfw() { glfwTerminate(); }
+};
+
+Size most_of_the_screen() {
+    Size room{};
+    if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
+        glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &room.width, &room.height);
+    }
+    const auto share = [](int whole, int usual, int least) {
+        return std::max({whole * 7 / 8, std::min(whole, usual), least});
+    };
+    return {
+        share(std::min(room.width, 2 * room.height), screenshot_size.width, smallest_size.width),
+        share(room.height, screenshot_size.height, smallest_size.height)};
+}
+
+class Window {
+public:
+    Window(Screen& screen, std::optional<Size> wanted, bool visible) : screen_(&screen) {
+        const Size size = wanted ? *wanted : most_of_the_screen();
+        glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
+        glfwWindowHint(GLFW_VISIBLE, visible ? GLFW_TRUE : GLFW_FALSE);
+        window_ = glfwCreateWindow(size.width, size.height, "rdmalab", nullptr, nullptr);
+        if (window_ == nullptr) {
+            throw MissingFacility(fmt::format(
+                "the GUI needs OpenGL 3 ({}). Installing libgl1-mesa-dri gives it in software",
+                glfw_error()));
+        }
+        glfwSetWindowSizeLimits(window_, smallest_size.width, smallest_size.height, GLFW_DONT_CARE,
+                                GLFW_DONT_CARE);
+        glfwMakeContextCurrent(window_);
+        glfwSwapInterval(1);
+        listen();
+        ImGui_ImplOpenGL3_Init("#version 130");
+        screen.prepare(size);
+        ImGui_ImplOpenGL3_NewFrame();
+    }
+    Window(const Window&) = delete;
+    Window& operator=(const Window&) = delete;
+    ~Window() {
+        ImGui_ImplOpenGL3_Shutdown();
+        ImGui_ImplGlfw_Shutdown();
+        glfwDestroyWindow(window_);
+    }
+
+    /// Draws only after input, or while something moves.
+    void show(Session& session) {
+        constexpr double seconds_a_frame = 1.0 / 60;
+        constexpr double seconds_a_slow_frame = 0.1;
+        constexpr double seconds_between_looks_for_a_signal = 0.25;
+        double then = glfwGetTime();
+        while (glfwWindowShouldClose(window_) == GLFW_FALSE && !Interruption::happened()) {
+            const bool playing = session.playing();
+            if (frames_due_ > 0 || playing) {
+                glfwWaitEventsTimeout(std::max(then + seconds_a_frame - glfwGetTime(), 1e-4));
+            } else {
+                glfwWaitEventsTimeout(session.progress() ? seconds_a_slow_frame
+                                                         : seconds_between_looks_for_a_signal);
+            }
+            const double now = glfwGetTime();
+            const double seconds = now - std::exchange(then, now);
+            if (frames_due_ == 0 && !playing && !session.progress()) {
+                continue;
+            }
+            const bool was_running = session.progress().has_value();
+            draw(seconds);
+            glfwSwapBuffers(window_);
+            const bool came_to_rest =
+                (playing && !session.playing()) || (was_running && !session.progress());
+            frames_due_ = came_to_rest ? frames_to_settle : std::max(frames_due_ - 1, 0);
+        }
+    }
+
+    void photograph(const std::filesystem::path& path) {
+        for (int frame = 0; frame < frames_to_settle; ++frame) {
+            draw(0, false);
+        }
+        const Size size = pixels();
+        const int stride = size.width * 3;
+        std::vector<unsigned char> picture(static_cast<std::size_t>(stride) * size.height);
+        glPixelStorei(GL_PACK_ALIGNMENT, 1);
+        glReadPixels(0, 0, size.width, size.height, GL_RGB, GL_UNSIGNED_BYTE, picture.data());
+        OutputFile file(path);
+        const auto write = [](void* stream, void* bytes, int count) {
+            static_cast<std::ostream*>(stream)->write(static_cast<const char*>(bytes), count);
+        };
+        // GL has the bottom row first.
+        stbi_write_png_to_func(write, &file.stream(), size.width, size.height, 3,
+                               &picture[picture.size() - stride], -stride);
+        file.commit();
+    }
+
+private:
+    struct Release {
+        int key;
+        int scancode;
+        int modifiers;
+    };
+
+    static Window& stirred(GLFWwindow* window) {
+        auto& self = *static_cast<Window*>(glfwGetWindowUserPointer(window));
+        self.frames_due_ = frames_to_settle;
+        return self;
+    }
+
+    void listen() {
+        glfwSetWindowUserPointer(window_, this);
+        // Dear ImGui passes input on to the callbacks that were there before its own.
+        glfwSetCursorPosCallback(window_, [](GLFWwindow* w, double, double) { stirred(w); });
+        glfwSetCursorEnterCallback(window_, [](GLFWwindow* w, int) { stirred(w); });
+        glfwSetMouseButtonCallback(window_, [](GLFWwindow* w, int, int, int) { stirred(w); });
+        glfwSetScrollCallback(window_, [](GLFWwindow* w, double, double) { stirred(w); });
+        glfwSetWindowFocusCallback(window_, [](GLFWwindow* w, int) { stirred(w); });
+        glfwSetWindowRefreshCallback(window_, [](GLFWwindow* w) { stirred(w); });
+        glfwSetFramebufferSizeCallback(window_, [](GLFWwindow* w, int, int) { stirred(w); });
+        glfwSetCharCallback(window_, [](GLFWwindow* w, unsigned character) {
+            const bool capital = character >= 'A' && character <= 'Z';
+            stirred(w).keys_.push_back(Key{capital ? character - 'A' + 'a' : character});
+        });
+        ImGui_ImplGlfw_InitForOpenGL(window_, true);
+        // Dear ImGui 1.86 misses a key that goes down and up between two frames.
+        glfwSetKeyCallback(window_,
+                           [](GLFWwindow* w, int key, int scancode, int action, int modifiers) {
+                               Window& self = stirred(w);
+                               if (action == GLFW_RELEASE) {
+                                   self.releases_.push_back({key, scancode, modifiers});
+                                   return;
+                               }
+                               ImGui_ImplGlfw_KeyCallback(w, key, scancode, action, modifiers);
+                               if (const auto named = named_key(key)) {
+                                   self.keys_.push_back(*named);
+                               }
+                           });
+    }
+
+    Size pixels() const {
+        Size size;
+        glfwGetFramebufferSize(window_, &size.width, &size.height);
+        return size;
+    }
+
+    void draw(double seconds, bool with_input = true) {
+        Size size;
+        glfwGetWindowSize(window_, &size.width, &size.height);
+        do {
+            if (screen_->prepare(size)) {
+                toolkit::upload_atlas();
+            }
+            ImGui_ImplOpenGL3_NewFrame();
+            if (with_input) {
+                ImGui_ImplGlfw_NewFrame();
+            }
+            screen_->draw(std::exchange(seconds, 0), std::exchange(keys_, {}));
+        } while (screen_->incomplete());
+        for (const auto& [key, scancode, modifiers] : std::exchange(releases_, {})) {
+            ImGui_ImplGlfw_KeyCallback(window_, key, scancode, GLFW_RELEASE, modifiers);
+        }
+        ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
+    }
+
+    Glfw glfw_;
+    Screen* screen_;
+    GLFWwindow* window_ = nullptr;
+    std::vector<Key> keys_;
+    std::vector<Release> releases_;
+    int frames_due_ = frames_to_settle;
+};
+
+void check(const Options& options) {
+    const Size size = options.size.value_or(screenshot_size);
+    if (size.width < smallest_size.width || size.height < smallest_size.height ||
+        std::max(size.width, size.height) > longest_side) {
+        throw InputError("--size", fmt::format("{}x{} is not between {}x{} and {}x{}", size.width,
+                                               size.height, smallest_size.width,
+                                               smallest_size.height, longest_side, longest_side));
+    }
+}
+
+} // namespace
+
+bool has_display() {
+    return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+}
+
+void run(const Options& options) {
+    check(options);
+    const Interruption interruption;
+    Session session(options, Programs::own());
+    Screen screen(session);
+    if (!options.screenshot) {
+        Window(screen, options.size, true).show(session);
+        return;
+    }
+    Window window(screen, options.size.value_or(screenshot_size), false);
+    while (!session.wait_for_run(100ms)) {
+        if (Interruption::happened()) {
+            return;
+        }
+    }
+    window.photograph(*options.screenshot);
+}
+
+} // namespace rdmalab::gui

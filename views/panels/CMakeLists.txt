@@ -1,0 +1,3 @@
+rdmalab_library(panels
+  SOURCES fabric_map.cpp host_panel.cpp inspector.cpp layout.cpp player.cpp walkthrough.cpp
+  PUBLIC rdmalab::lessons rdmalab::views)

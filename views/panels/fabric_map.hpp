@@ -1,0 +1,64 @@
+#pragma once
+
+// The part of a fabric that is worth drawing, in columns from the first host outwards.
+
+#include "views/panels/geometry.hpp"
+#include "views/trace_index.hpp"
+
+namespace rdmalab::views {
+
+struct MapNode {
+    /// More than one where a column has too many to show each.
+    std::vector<NodeId> nodes{};
+    std::size_t column = 0;
+    std::size_t row = 0;
+    /// How many its column has.
+    std::size_t rows = 1;
+};
+
+struct MapLink {
+    /// Indexes of map nodes.
+    std::size_t a = 0;
+    std::size_t b = 0;
+    /// Nothing on hardware, where verbs do not reveal the path.
+    std::optional<fabric::Link> cable{};
+};
+
+class FabricMap {
+public:
+    static constexpr std::size_t most_rows = 3;
+
+    /// A small fabric is shown whole. Of a large one only the hosts that programs use are shown,
+    /// and the switches that packets pass from event `begin` on.
+    FabricMap(const trace::Trace& trace, std::size_t begin);
+
+    const std::vector<MapNode>& nodes() const { return nodes_; }
+    const std::vector<MapLink>& links() const { return links_; }
+    std::size_t columns() const { return columns_; }
+    std::size_t rows() const { return rows_; }
+    std::size_t hidden_adapters() const { return hidden_adapters_; }
+    std::size_t hidden_switches() const { return hidden_switches_; }
+
+    std::optional<std::size_t> find(NodeId node) const;
+    /// The middle of a map node, where the outermost ones have theirs on the edges of `area`.
+    Point place(std::size_t node, Rect area) const;
+
+    /// The event that ends a PacketHop: the packet's next hop, its arrival or its loss.
+    std::optional<trace::EventId> end_of(trace::EventId hop) const;
+
+private:
+    void add_column(const std::vector<NodeId>& members);
+    void add_link(NodeId a, NodeId b, std::optional<fabric::Link> cable);
+    void follow_packets(const trace::Trace& trace, std::size_t begin);
+
+    std::vector<MapNode> nodes_;
+    std::vector<MapLink> links_;
+    std::map<NodeId, std::size_t> numbers_;
+    std::unordered_map<trace::EventId, trace::EventId> hop_ends_;
+    std::size_t columns_ = 0;
+    std::size_t rows_ = 1;
+    std::size_t hidden_adapters_ = 0;
+    std::size_t hidden_switches_ = 0;
+};
+
+} // namespace rdmalab::views

@@ -1,0 +1,503 @@
+#include "views/panels/host_panel.hpp"
+
+#include "views/catalogue.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace rdmalab::views {
+namespace {
+
+using trace::EventId;
+
+constexpr std::uint64_t page_size = 4096;
+constexpr std::size_t most_in_full = 2;
+constexpr std::size_t most_regions = 3;
+
+/// All of a few objects; of many, the `shown` that were used last, in the order of their making.
+template <class Object>
+std::vector<const Object*> in_focus(const std::vector<Object>& objects, std::size_t few,
+                                    std::size_t shown) {
+    std::vector<const Object*> chosen;
+    chosen.reserve(objects.size());
+    for (const Object& object : objects) {
+        chosen.push_back(&object);
+    }
+    if (chosen.size() > few) {
+        std::ranges::stable_sort(chosen, std::greater{}, [](auto* each) { return each->touched; });
+        chosen.resize(shown);
+        std::ranges::sort(chosen);
+    }
+    return chosen;
+}
+
+bool enters_kernel(trace::CpuWork work) {
+    return work != trace::CpuWork::Post && work != trace::CpuWork::Poll;
+}
+
+/// An attribute as `ibv_qp_attr` names it.
+struct Attribute {
+    std::string_view name;
+    std::string value;
+    QpAttribute bit;
+};
+
+std::vector<Attribute> attributes_of(const QpAttributes& given) {
+    std::vector<Attribute> list;
+    const auto add = [&](std::string_view name, const auto& value, QpAttribute bit) {
+        if (value) {
+            list.push_back({name, trace::Detail(name, *value).value, bit});
+        }
+    };
+    using enum QpAttribute;
+    add("port_num", given.port, Port);
+    add("pkey_index", given.pkey_index, PKeyIndex);
+    add("access", given.access, AccessFlags);
+    add("qkey", given.qkey, QueueKey);
+    add("dest_qp_num", given.dest_qpn, DestQpn);
+    if (given.path && given.path->global) {
+        add("dgid", std::optional(given.path->global->dgid), Path);
+    } else if (given.path) {
+        add("dlid", std::optional(given.path->dlid), Path);
+    }
+    add("rq_psn", given.rq_psn, RqPsn);
+    add("sq_psn", given.sq_psn, SqPsn);
+    add("path_mtu", given.path_mtu, PathMtu);
+    add("min_rnr_timer", given.min_rnr_timer, MinRnrTimer);
+    add("timeout", given.timeout, Timeout);
+    add("retry_cnt", given.retry_count, RetryCount);
+    add("rnr_retry", given.rnr_retry, RnrRetry);
+    return list;
+}
+
+class Describer {
+public:
+    Describer(const Moment& moment, const trace::HostState& host, HostRoom room)
+        : moment_(moment), host_(host), room_(room),
+          on_hardware_(moment.trace.backend == trace::BackendKind::Hardware) {}
+
+    std::vector<Section> sections() {
+        for (const auto* connection : in_focus(host_.connections, most_in_full, most_in_full)) {
+            add_connection(*connection);
+        }
+        if (host_.queue_pairs.empty()) {
+            add_domains();
+        } else if (host_.queue_pairs.size() > 1) {
+            add_overview();
+        }
+        for (const auto* qp : in_focus(host_.queue_pairs, 1, 1)) {
+            add_queue_pair(*qp);
+        }
+        for (const auto* srq : in_focus(host_.shared_queues, most_in_full, most_in_full)) {
+            add_shared_queue(*srq);
+        }
+        for (const auto* cq : in_focus(host_.completion_queues, most_in_full, 1)) {
+            add_completion_queue(*cq);
+        }
+        for (const auto* region : in_focus(host_.regions, most_regions, most_in_full)) {
+            add_region(*region);
+        }
+        for (const auto* window : in_focus(host_.windows, most_in_full, most_in_full)) {
+            add_window(*window);
+        }
+        add_totals();
+        return std::move(sections_);
+    }
+
+    Chip device() const {
+        if (host_.devices.empty()) {
+            return {};
+        }
+        const auto& [name, port] = host_.devices.front().opened;
+        const bool has_lid = port.link_layer == LinkLayer::InfiniBand;
+        return {fmt::format("{} · {}", name, has_lid ? "LID " + to_text(port.lid) : "RoCE"),
+                Tone::Muted,
+                say("host.device", {{"device", name},
+                                    {"port", port.number},
+                                    {"layer", port.link_layer},
+                                    {"mtu", port.mtu},
+                                    {"gid", port.gid}})};
+    }
+
+    Chip cpu(const std::map<trace::CpuWork, trace::CpuUse>& before) const {
+        if (on_hardware_) {
+            return {say("cpu.unknown"), Tone::Muted, say("hardware.hidden")};
+        }
+        Duration busy{};
+        std::uint64_t kernel_entries = 0;
+        std::string hint = say("cpu.hint");
+        for (const auto& [work, use] : host_.cpu) {
+            const auto earlier = before.contains(work) ? before.at(work) : trace::CpuUse{};
+            busy += use.total - earlier.total;
+            kernel_entries += enters_kernel(work) ? use.times - earlier.times : 0;
+            hint += fmt::format("\n{}: {}×, {}", say("cpu." + to_text(work)), use.times,
+                                to_text(use.total));
+        }
+        if (busy == Duration{}) {
+            return {say("cpu.idle"), Tone::Muted, hint};
+        }
+        const Details details{{"time", to_text(busy)}, {"count", kernel_entries}};
+        return kernel_entries == 0 ? Chip{say("cpu.user", details), Tone::Good, hint}
+                                   : Chip{say("cpu.kernel", details), Tone::Control, hint};
+    }
+
+private:
+    std::string say(const std::string& id, const Details& details = {}) const {
+        return text("gui." + id, moment_.language, details);
+    }
+    Chip chip(const std::string& id, Tone tone, const Details& details = {}) const {
+        return {say(id, details), tone, say(id + ".hint", details)};
+    }
+    bool fresh(EventId event) const { return event.value >= moment_.fresh_begin; }
+    bool in_step(EventId event) const { return event.value >= moment_.step_begin; }
+
+    Section& add(const std::string& kind, const std::string& label = {}) {
+        Section& section = sections_.emplace_back();
+        section.title =
+            say(room_.narrow && has_text("gui." + kind + ".short") ? kind + ".short" : kind);
+        section.hint = say(kind + ".hint");
+        if (!label.empty()) {
+            section.title += " · " + label;
+        }
+        return section;
+    }
+
+    void add_domains() {
+        for (const auto* pd : in_focus(host_.domains, most_in_full, most_in_full)) {
+            Section& section = add("pd");
+            section.figure = fmt::format("PD {}", pd->number);
+            section.fresh = fresh(pd->touched);
+        }
+    }
+
+    void add_connection(const trace::ConnectionState& connection) {
+        Section& section = add("cm");
+        section.figure = connection.address ? to_text(*connection.address) : "";
+        section.fresh = fresh(connection.touched);
+        for (const EventId id : connection.story) {
+            if (const auto* call = moment_.trace[id].as<trace::CmCalled>()) {
+                section.facts.push_back({to_text(call->call), Tone::Muted, say("cm.call")});
+            } else if (const auto* taken = moment_.trace[id].as<trace::CmEventTaken>()) {
+                const bool failed =
+                    taken->event.error != Errno::Ok || taken->event.type == CmEventType::Rejected;
+                section.facts.push_back(
+                    {to_text(taken->event.type), failed ? Tone::Bad : Tone::Good, say("cm.event")});
+            }
+        }
+    }
+
+    void add_overview() {
+        Section& section = add("qps");
+        section.capacity = host_.queue_pairs.size();
+        section.figure = std::to_string(section.capacity);
+        std::map<QpState, std::size_t> counts;
+        for (const auto& qp : host_.queue_pairs) {
+            section.cells.push_back(tone_of(qp.state));
+            ++counts[qp.state];
+        }
+        for (const auto& [state, count] : counts) {
+            section.facts.push_back({fmt::format("{} {}", count, to_text(state)), tone_of(state),
+                                     say("state." + to_text(state))});
+        }
+    }
+
+    StateDiagram diagram(const trace::QueuePairState& qp) const {
+        StateDiagram diagram;
+        for (const auto& [state, name] : names(QpState{})) {
+            const bool usual = state != QpState::Sqd && state != QpState::Sqe;
+            if (!usual && state != qp.state && state != qp.previous) {
+                continue;
+            }
+            if (state == qp.state) {
+                diagram.current = diagram.states.size();
+            } else if (state == qp.previous && in_step(qp.moved)) {
+                diagram.left = diagram.states.size();
+            }
+            diagram.states.push_back(
+                {std::string(name), tone_of(state), say("state." + std::string(name))});
+        }
+        return diagram;
+    }
+
+    /// What names the peer is always shown; the rest only in the step that sets it.
+    std::vector<Chip> facts(const trace::QueuePairState& qp) const {
+        using enum QpAttribute;
+        const auto* change = moment_.trace[qp.moved].as<trace::QpModified>();
+        const QpMask just_set =
+            change != nullptr && in_step(qp.moved) ? change->attributes.mask() : QpMask{};
+        const QpMask shown = just_set | DestQpn | Path | RqPsn | SqPsn | QueueKey;
+        std::vector<Chip> chips;
+        for (const auto& [name, value, bit] : attributes_of(qp.attributes)) {
+            if (shown.has(bit)) {
+                chips.push_back({fmt::format("{} {}", name, value),
+                                 just_set.has(bit) ? Tone::Accent : Tone::Plain,
+                                 say(fmt::format("attribute.{}", name))});
+            }
+        }
+        return chips;
+    }
+
+    void add_queue_pair(const trace::QueuePairState& qp) {
+        Section& section = add("qp");
+        section.title = say(room_.narrow ? "qp.short" : "qp", {{"type", qp.setup.type}});
+        section.figure = to_text(Qpn{qp.number});
+        section.fresh = fresh(qp.moved);
+        section.diagram = diagram(qp);
+        section.facts = facts(qp);
+        if (on_hardware_) {
+            section.hint += "\n" + say("hardware.state");
+        }
+        fill(add("sq"), qp.sends, qp.setup.capacity.max_send_wr);
+        if (!qp.setup.srq) {
+            fill(add("rq"), qp.receives, qp.setup.capacity.max_recv_wr);
+        }
+    }
+
+    void add_shared_queue(const trace::SharedQueueState& srq) {
+        Section& section = add("srq");
+        fill(section, srq.receives, srq.attributes.max_wr);
+        const auto users = std::ranges::count_if(
+            host_.queue_pairs, [&](const auto& qp) { return qp.setup.srq == SrqId{srq.number}; });
+        section.facts.push_back(chip("srq.users", Tone::Plain, {{"count", users}}));
+        if (srq.attributes.limit > 0) {
+            section.facts.push_back(
+                chip("srq.limit", Tone::Busy, {{"limit", srq.attributes.limit}}));
+        }
+    }
+
+    Chip stage(const trace::Slot& slot, bool is_send) const {
+        switch (slot.stage) {
+        case trace::Stage::Posted:
+            return on_hardware_ ? Chip{say("stage.posted"), Tone::Accent, say("hardware.hidden")}
+                                : chip("stage.posted", Tone::Accent);
+        case trace::Stage::Taken:
+            return chip(is_send ? "stage.sending" : "stage.filling", Tone::Busy);
+        case trace::Stage::Finished: break;
+        }
+        if (slot.status != Status::Success) {
+            return chip(slot.status == Status::Flushed ? "stage.flushed" : "stage.failed",
+                        Tone::Bad, {{"status", slot.status}});
+        }
+        return slot.signaled ? chip("stage.done", Tone::Good) : chip("stage.held", Tone::Control);
+    }
+
+    EntryRow row(const trace::Slot& slot) const {
+        const trace::Event& posted = moment_.trace[slot.posted];
+        const auto* send = posted.as<trace::SendPosted>();
+        const std::string what =
+            send != nullptr
+                ? fmt::format("#{} {} {} B", slot.id, to_text(send->request.operation),
+                              message_length(send->request))
+                : fmt::format("#{} RECV {} B", slot.id,
+                              total_length(posted.as<trace::ReceivePosted>()->request.local));
+        return {what, stage(slot, send != nullptr), slot.touched, fresh(slot.touched)};
+    }
+
+    /// The rows on show end at the entry that was touched last, or else start at the oldest.
+    void fill(Section& section, const trace::WorkQueue& queue, std::size_t capacity) const {
+        section.capacity = capacity;
+        section.figure = fmt::format("{}/{}", queue.size(), capacity);
+        const auto latest = std::ranges::max_element(queue, {}, &trace::Slot::touched);
+        const auto reach = static_cast<std::size_t>(latest - queue.begin()) + 1;
+        const std::size_t first = reach - std::min(reach, room_.entry_rows);
+        for (std::size_t at = 0; at < queue.size(); ++at) {
+            section.cells.push_back(stage(queue[at], true).tone);
+            if (at >= first && section.rows.size() < room_.entry_rows) {
+                section.rows.push_back(row(queue[at]));
+                section.fresh = section.fresh || section.rows.back().fresh;
+            }
+        }
+        if (queue.empty()) {
+            section.remark = say("queue.empty");
+        } else if (queue.size() > section.rows.size()) {
+            section.remark = say("queue.more", {{"count", queue.size() - section.rows.size()}});
+        }
+    }
+
+    EntryRow row(const trace::CompletionEntry& entry, bool polled) const {
+        const Completion& wc = entry.completion;
+        const bool good = wc.status == Status::Success;
+        std::string what =
+            fmt::format("#{} {}", wc.id, good ? to_text(wc.kind) : to_text(wc.status));
+        Chip stage =
+            chip(polled ? "stage.polled" : "stage.waiting", polled ? Tone::Muted : Tone::Good);
+        stage.tone = good ? stage.tone : Tone::Bad;
+        stage.hint += fmt::format("\nwr_id {}, status {} ({}), qp_num {}", wc.id,
+                                  number_of(wc.status), to_text(wc.status), to_text(wc.qp));
+        if (good && wc.kind >= CompletionKind::Receive) {
+            stage.hint += fmt::format(", byte_len {}", wc.length);
+            what += wc.immediate ? "" : fmt::format(" {} B", wc.length);
+        }
+        if (good && wc.immediate) {
+            stage.hint += fmt::format(", imm_data {:#x}", *wc.immediate);
+        }
+        return {what, stage, entry.touched, fresh(entry.touched)};
+    }
+
+    void add_completion_queue(const trace::CompletionQueueState& cq) {
+        Section& section = add("cq", host_.completion_queues.size() > 1 ? cq.label : "");
+        section.fresh = fresh(cq.touched);
+        section.figure = fmt::format(
+            "{}/{}", on_hardware_ ? "?" : std::to_string(cq.waiting.size()), cq.capacity);
+        section.capacity = on_hardware_ ? 0 : cq.capacity;
+        if (cq.armed) {
+            section.facts.push_back(chip("cq.armed", Tone::Control));
+        }
+        for (const auto& entry : cq.polled) {
+            if (in_step(entry.touched)) {
+                section.rows.push_back(row(entry, true));
+            }
+        }
+        const std::size_t waiting = std::min(cq.waiting.size(), room_.entry_rows);
+        while (section.rows.size() + waiting > room_.entry_rows) {
+            section.rows.erase(section.rows.begin());
+        }
+        for (const auto& entry : cq.waiting) {
+            section.cells.push_back(entry.completion.status == Status::Success ? Tone::Good
+                                                                               : Tone::Bad);
+            if (section.cells.size() <= waiting) {
+                section.rows.push_back(row(entry, false));
+            }
+        }
+        if (cq.waiting.size() > waiting) {
+            section.remark = say("queue.more", {{"count", cq.waiting.size() - waiting}});
+        } else if (cq.found_empty && in_step(*cq.found_empty)) {
+            section.remark = say("cq.found-empty");
+        } else if (section.rows.empty()) {
+            section.remark = say(on_hardware_ ? "cq.unknown" : "queue.empty");
+        }
+    }
+
+    MemoryView memory(const trace::RegionState& region) const {
+        MemoryView view{.length = region.region.length};
+        for (const trace::MemoryAccess& access : region.accesses) {
+            if (in_step(access.event)) {
+                const bool read = access.kind == trace::MemoryAccess::Kind::DmaRead;
+                view.marks.push_back(
+                    {access.offset, access.length, read ? Tone::Accent : Tone::Busy});
+            }
+        }
+        // While bytes move the view follows them. Afterwards it rests where the move began.
+        std::uint64_t focus = region.accesses.empty() ? 0 : region.accesses.back().offset;
+        if (!region.accesses.empty() && !fresh(region.accesses.back().event)) {
+            for (auto access = region.accesses.rbegin(); access != region.accesses.rend();
+                 ++access) {
+                focus = access->offset + access->length == focus ? access->offset : focus;
+            }
+        }
+        const Bytes& known = *region.bytes;
+        const std::uint64_t room = room_.bytes_in_row * room_.memory_rows;
+        const std::uint64_t last_start = known.size() - std::min(known.size(), room);
+        const auto row_of = [&](std::uint64_t at) { return at - at % room_.bytes_in_row; };
+        view.offset = std::min(row_of(focus), row_of(last_start + room_.bytes_in_row - 1));
+        view.bytes = copy_of(
+            ByteView(known).subspan(view.offset, std::min(room, known.size() - view.offset)));
+        return view;
+    }
+
+    static std::uint64_t pages_in(const Region& region) {
+        const std::uint64_t end = region.address.value + region.length;
+        return (end + page_size - 1) / page_size - region.address.value / page_size;
+    }
+
+    void add_region(const trace::RegionState& state) {
+        const Region& region = state.region;
+        Section& section = add("mr", state.label);
+        section.figure = fmt::format("{} B", region.length);
+        section.fresh = fresh(state.touched);
+        section.hint += fmt::format("\naddr {}\nlkey {}\nrkey {}\naccess {}\nPD {}",
+                                    to_text(region.address), to_text(region.lkey),
+                                    to_text(region.rkey), to_text(state.access), state.pd.value);
+        const bool remote =
+            state.access.has_any(Access::RemoteWrite | Access::RemoteRead | Access::RemoteAtomic);
+        section.facts.push_back(chip(remote ? "mr.rkey" : "mr.lkey", Tone::Plain,
+                                     {{"key", remote ? region.rkey : region.lkey}}));
+        section.facts.push_back(chip("mr.pages", Tone::Plain, {{"count", pages_in(region)}}));
+        if (in_step(state.registered)) {
+            for (const auto& [flag, name] : names(Access{})) {
+                if (state.access.has(flag)) {
+                    section.facts.push_back({std::string(name), Tone::Accent, say("mr.access")});
+                }
+            }
+        }
+        section.memory = memory(state);
+        if (state.bytes->size() == sizeof(std::uint64_t)) {
+            const auto value =
+                std::accumulate(state.bytes->rbegin(), state.bytes->rend(), std::uint64_t{0},
+                                [](auto sum, std::byte byte) {
+                                    return sum << 8U | std::to_integer<unsigned>(byte);
+                                });
+            section.remark = say("mr.number", {{"value", value}});
+        }
+        if (on_hardware_) {
+            section.hint += "\n" + say("hardware.memory");
+        }
+    }
+
+    void add_window(const trace::WindowState& window) {
+        Section& section = add("mw", window.label);
+        section.figure = to_text(window.rkey);
+        section.fresh = fresh(window.touched);
+        section.remark = !window.binding
+                             ? say("mw.closed")
+                             : say("mw.open", {{"length", window.binding->range.length},
+                                               {"address", window.binding->range.address},
+                                               {"access", window.binding->access}});
+    }
+
+    /// Says how much is left out.
+    void add_totals() {
+        if (host_.queue_pairs.size() <= 1 && host_.completion_queues.size() <= most_in_full &&
+            host_.regions.size() <= most_regions) {
+            return;
+        }
+        std::uint64_t bytes = 0;
+        for (const auto& region : host_.regions) {
+            bytes += region.region.length;
+        }
+        add("totals").remark = say("totals.list", {{"qps", host_.queue_pairs.size()},
+                                                   {"cqs", host_.completion_queues.size()},
+                                                   {"regions", host_.regions.size()},
+                                                   {"bytes", bytes}});
+    }
+
+    const Moment& moment_;
+    const trace::HostState& host_;
+    HostRoom room_;
+    bool on_hardware_;
+    std::vector<Section> sections_;
+};
+
+} // namespace
+
+Tone tone_of(QpState state) {
+    switch (state) {
+    case QpState::Reset: return Tone::Muted;
+    case QpState::Init:
+    case QpState::Rtr: return Tone::Accent;
+    case QpState::Rts: return Tone::Good;
+    case QpState::Sqd: return Tone::Busy;
+    default: return Tone::Bad;
+    }
+}
+
+Tone MemoryView::tone_at(std::uint64_t place) const {
+    Tone tone = Tone::Plain;
+    for (const MemoryMark& mark : marks) {
+        if (place >= mark.offset && place - mark.offset < mark.length) {
+            tone = mark.tone;
+        }
+    }
+    return tone;
+}
+
+HostPanel describe_host(const Moment& moment, HostId host, HostRoom room) {
+    const trace::HostState idle;
+    const auto found = moment.state.hosts.find(host);
+    Describer describer(moment, found == moment.state.hosts.end() ? idle : found->second, room);
+    const auto before = moment.cpu_before.find(host);
+    return {moment.trace.fabric[host].name, describer.device(), describer.sections(),
+            describer.cpu(before == moment.cpu_before.end() ? idle.cpu : before->second)};
+}
+
+} // namespace rdmalab::views

@@ -1,0 +1,35 @@
+#include "views/panels/layout.hpp"
+
+#include <cmath>
+
+namespace rdmalab::views {
+
+float scale_for(int width, int height) {
+    constexpr float steps_in_one = 8;
+    const float room = std::min(static_cast<float>(width) / 1280, static_cast<float>(height) / 720);
+    const float wanted = room < 1.5F ? (1 + room) / 2 : room / 1.2F;
+    return std::max(1.0F, std::floor(wanted * steps_in_one + 0.01F) / steps_in_one);
+}
+
+ScreenLayout lay_out(Rect screen, LayoutNeeds needs) {
+    ScreenLayout layout;
+    layout.header = screen.cut_top(44);
+    layout.transport = screen.cut_bottom(80);
+    Rect body = screen.inset(panel_gap, panel_gap);
+    const float whole = body.width;
+    layout.lesson = body.cut_left(std::round(std::clamp(whole * 0.3F, 320.0F, 460.0F)), panel_gap);
+    if (needs.packets_enlarged) {
+        layout.ladder = body.cut_left(std::round(body.width * 0.42F), panel_gap);
+        layout.details = body;
+        return layout;
+    }
+    Rect side = body.cut_right(std::round(std::clamp(whole * 0.25F, 280.0F, 480.0F)), panel_gap);
+    layout.ladder = side.cut_top(std::round(side.height * 0.47F), panel_gap);
+    layout.details = side;
+    layout.fabric =
+        body.cut_top(std::max(104.0F, 44 + 34 * as_length(needs.fabric_rows)), panel_gap);
+    layout.hosts = body;
+    return layout;
+}
+
+} // namespace rdmalab::views

@@ -1,0 +1,246 @@
+#include "views/panels/walkthrough.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace rdmalab::views {
+namespace {
+
+std::vector<TraceIndex> index_all(const lessons::LessonRun& run) {
+    std::vector<TraceIndex> indexes;
+    indexes.reserve(run.scenarios.size());
+    for (const lessons::ScenarioRun& scenario : run.scenarios) {
+        indexes.emplace_back(scenario.trace);
+    }
+    return indexes;
+}
+
+std::size_t first_event(const lessons::ScenarioRun& scenario) {
+    return scenario.steps.empty() ? 0 : scenario.steps.front().begin;
+}
+
+std::vector<HostId> hosts_with_programs(const trace::Trace& trace) {
+    std::set<HostId> hosts;
+    for (const trace::Event& event : trace.events) {
+        if (event.host && (event.as<trace::DeviceOpened>() != nullptr ||
+                           event.as<trace::CmCalled>() != nullptr)) {
+            hosts.insert(*event.host);
+        }
+    }
+    return {hosts.begin(), hosts.end()};
+}
+
+std::map<trace::FindingId, trace::EventId> reports_in(const trace::Trace& trace) {
+    std::map<trace::FindingId, trace::EventId> reports;
+    for (std::size_t at = 0; at < trace.events.size(); ++at) {
+        if (const auto* reported = trace.events[at].as<trace::FindingReported>()) {
+            reports.emplace(reported->finding, id_at<trace::EventId>(at));
+        }
+    }
+    return reports;
+}
+
+std::optional<PacketId> packet_of(const trace::Event& event) {
+    return std::visit(
+        [](const auto& body) -> std::optional<PacketId> {
+            if constexpr (requires { body.packet; }) {
+                return body.packet;
+            }
+            return std::nullopt;
+        },
+        event.body);
+}
+
+} // namespace
+
+Tone tone_of(const Narration& narration) {
+    if (narration.trouble) {
+        return Tone::Bad;
+    }
+    switch (narration.category) {
+    case Category::Call: return Tone::Good;
+    case Category::Packet: return Tone::Accent;
+    case Category::Adapter: return Tone::Busy;
+    default: return Tone::Control;
+    }
+}
+
+Walkthrough::Walkthrough(lessons::LessonRun run)
+    : run_(std::move(run)), indexes_(index_all(run_)), player_(run_, indexes_) {
+    for (const lessons::ScenarioRun& scenario : run_.scenarios) {
+        // Going to the end once takes all the snapshots, so that no later seek is slow.
+        histories_.emplace_back(scenario.trace).at(scenario.trace.events.size());
+        maps_.emplace_back(scenario.trace, first_event(scenario));
+        has_packets_.push_back(
+            std::ranges::any_of(scenario.trace.events, [](const trace::Event& event) {
+                return packet_of(event).has_value();
+            }));
+        reports_.push_back(reports_in(scenario.trace));
+        hosts_.push_back(hosts_with_programs(scenario.trace));
+    }
+}
+
+void Walkthrough::follow(const Walkthrough& earlier) {
+    player_.follow(earlier.player_);
+    answers_ = earlier.answers_;
+    furthest_ = earlier.furthest_;
+}
+
+const lessons::Step& Walkthrough::step_at(std::size_t number) const {
+    const PlayedStep& played = player_.steps().at(number);
+    return run_.lesson.scenarios[played.scenario].steps[played.index];
+}
+
+const lessons::StepResult& Walkthrough::result() const {
+    return scenario_run().steps[player_.step().index];
+}
+
+const lessons::Scenario& Walkthrough::scenario() const {
+    return run_.lesson.scenarios[player_.step().scenario];
+}
+
+const lessons::ScenarioRun& Walkthrough::scenario_run() const {
+    return run_.scenarios[player_.step().scenario];
+}
+
+const trace::State& Walkthrough::state() {
+    return history().at(player_.stop().cursor);
+}
+
+Moment Walkthrough::moment(Language language) {
+    const Stop& stop = player_.stop();
+    if (cpu_step_ != stop.step) {
+        cpu_step_ = stop.step;
+        cpu_before_.clear();
+        for (const auto& [id, host] : history().at(result().begin).hosts) {
+            cpu_before_[id] = host.cpu;
+        }
+    }
+    return {
+        trace(), state(), cpu_before_, result().begin, stop.event ? stop.event->value : stop.cursor,
+        language};
+}
+
+const Ladder& Walkthrough::ladder(Language language) {
+    const auto [entry, is_new] = ladders_.try_emplace({player_.step().scenario, language});
+    if (is_new) {
+        entry->second =
+            build_ladder(index(), {.begin = first_event(scenario_run()), .language = language});
+    }
+    return entry->second;
+}
+
+std::span<const LadderRow> Walkthrough::ladder_rows(Language language) {
+    const auto& rows = ladder(language).rows;
+    return {rows.begin(), std::ranges::partition_point(rows, [&](const LadderRow& row) {
+                return row.event.value < player_.stop().cursor;
+            })};
+}
+
+HostId Walkthrough::busy_peer() const {
+    for (std::size_t at = player_.stop().cursor; at > first_event(scenario_run()); --at) {
+        const auto host = trace().events[at - 1].host;
+        if (host && host != hosts().front() && std::ranges::binary_search(hosts(), *host)) {
+            return *host;
+        }
+    }
+    return hosts().at(1);
+}
+
+Duration Walkthrough::elapsed(trace::EventId event) const {
+    return trace()[event].time - trace().events.at(first_event(scenario_run())).time;
+}
+
+std::vector<trace::FindingId> Walkthrough::findings() const {
+    const std::size_t scenario = player_.step().scenario;
+    const std::size_t seen =
+        std::max(player_.stop().cursor, seen_.contains(scenario) ? seen_.at(scenario) : 0);
+    std::vector<trace::FindingId> leading;
+    for (const auto& [id, event] : reports_[scenario]) {
+        if (event.value < seen) {
+            std::erase(leading, trace()[id].because);
+            leading.push_back(id);
+        }
+    }
+    return leading;
+}
+
+std::vector<trace::FindingId> Walkthrough::with_causes(trace::FindingId id) const {
+    std::vector<trace::FindingId> chain{id};
+    for (auto cause = trace()[id].because; cause && *cause < chain.back();
+         cause = trace()[*cause].because) {
+        chain.push_back(*cause);
+    }
+    return chain;
+}
+
+bool Walkthrough::step_has_finding() const {
+    return std::ranges::any_of(reports_[player_.step().scenario], [&](const auto& report) {
+        return report.second.value >= result().begin &&
+               report.second.value < player_.stop().cursor &&
+               trace()[report.first].severity != trace::Severity::Note;
+    });
+}
+
+trace::FindingId Walkthrough::finding_in_focus() const {
+    const auto leading = findings();
+    const auto passed = std::find_if(leading.rbegin(), leading.rend(), [&](trace::FindingId id) {
+        return reports_[player_.step().scenario].at(id).value < player_.stop().cursor;
+    });
+    return passed == leading.rend() ? leading.at(0) : *passed;
+}
+
+void Walkthrough::go_to_finding(trace::FindingId id) {
+    note_progress();
+    const auto& reports = reports_[player_.step().scenario];
+    if (const trace::Cause event = trace()[id].event) {
+        player_.go_to_event(*event);
+    } else if (const auto report = reports.find(id); report != reports.end()) {
+        player_.go_to_event(report->second);
+    }
+}
+
+const trace::PacketSent& Walkthrough::sent(PacketId packet) const {
+    return std::get<trace::PacketSent>(trace()[index().packet(packet)->sent].body);
+}
+
+std::optional<PacketId> Walkthrough::packet_in_focus(Language language) {
+    const auto rows = ladder_rows(language);
+    const auto is_packet = [](const LadderRow& row) { return row.packet.has_value(); };
+    if (player_.at_end_of_step()) {
+        const auto own = std::ranges::partition_point(
+            rows, [&](const LadderRow& row) { return row.event.value < result().begin; });
+        if (const auto first = std::find_if(own, rows.end(), is_packet); first != rows.end()) {
+            return first->packet;
+        }
+    } else if (const auto event = player_.stop().event) {
+        if (const auto packet = packet_of(trace()[*event])) {
+            return packet;
+        }
+    }
+    const auto latest = std::find_if(rows.rbegin(), rows.rend(), is_packet);
+    return latest == rows.rend() ? std::nullopt : latest->packet;
+}
+
+void Walkthrough::note_progress() {
+    furthest_ = std::max(furthest_, player_.stop().step);
+    std::size_t& seen = seen_[player_.step().scenario];
+    seen = std::max(seen, player_.stop().cursor);
+}
+
+void Walkthrough::answer(std::size_t choice) {
+    if (step().question && choice < step().question->choices.size()) {
+        answers_.try_emplace(player_.stop().step, choice);
+    }
+}
+
+std::optional<std::size_t> Walkthrough::answer() const {
+    const auto found = answers_.find(player_.stop().step);
+    return found == answers_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Walkthrough::may_show_answer() const {
+    return answer() || furthest_ > player_.stop().step;
+}
+
+} // namespace rdmalab::views

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "views/ladder.hpp"
+#include "views/narration.hpp"
+#include "views/panels/fabric_map.hpp"
+#include "views/panels/host_panel.hpp"
+#include "views/panels/player.hpp"
+
+namespace rdmalab::views {
+
+Tone tone_of(const Narration& narration);
+
+/// A student's way through one run of a lesson: where they are, and all that may be shown there.
+/// It gives nothing that the student has not come to, so no view can give an answer away.
+class Walkthrough {
+public:
+    /// Indexes every trace, which takes a moment for a large one.
+    explicit Walkthrough(lessons::LessonRun run);
+    Walkthrough(const Walkthrough&) = delete;
+    Walkthrough& operator=(const Walkthrough&) = delete;
+    ~Walkthrough() = default;
+
+    /// Takes up the place and the answers from another run of the same lesson.
+    void follow(const Walkthrough& earlier);
+
+    const lessons::LessonRun& run() const { return run_; }
+    Player& player() { return player_; }
+    const Player& player() const { return player_; }
+
+    const lessons::Step& step_at(std::size_t number) const;
+    const lessons::Step& step() const { return step_at(player_.stop().step); }
+    const lessons::StepResult& result() const;
+    const lessons::Scenario& scenario() const;
+    const lessons::ScenarioRun& scenario_run() const;
+    const trace::Trace& trace() const { return scenario_run().trace; }
+    const TraceIndex& index() const { return indexes_[player_.step().scenario]; }
+    const FabricMap& map() const { return maps_[player_.step().scenario]; }
+    const trace::State& state();
+    Moment moment(Language language);
+
+    /// Of the whole scenario; `ladder_rows` are those that have begun.
+    const Ladder& ladder(Language language);
+    std::span<const LadderRow> ladder_rows(Language language);
+    /// The hosts on which programs run in this scenario.
+    const std::vector<HostId>& hosts() const { return hosts_[player_.step().scenario]; }
+    /// The host, other than the first, on which something happened last. There must be one.
+    HostId busy_peer() const;
+    /// Since the scenario's first step began.
+    Duration elapsed(trace::EventId event) const;
+    /// Hardware has them only where it could capture.
+    bool has_packets() const { return has_packets_[player_.step().scenario]; }
+    /// The findings up to the furthest that the student has been in this scenario, so that they
+    /// stay listed after a jump to a cause. Those that another's account tells of are left out.
+    std::vector<trace::FindingId> findings() const;
+    /// The finding, and then those behind it, the root cause last.
+    std::vector<trace::FindingId> with_causes(trace::FindingId id) const;
+    /// Whether this step has so far brought a warning or an error.
+    bool step_has_finding() const;
+    /// Of `findings`, which must not be empty: the latest that the cursor has passed.
+    trace::FindingId finding_in_focus() const;
+    /// Moves to the event behind the finding.
+    void go_to_finding(trace::FindingId id);
+    /// The packet must be in the trace.
+    const trace::PacketSent& sent(PacketId packet) const;
+    /// The packet that the cursor is at; at the end of a step, the step's first.
+    std::optional<PacketId> packet_in_focus(Language language);
+
+    /// Notes how far the student has come. Call it after moving the player.
+    void note_progress();
+    bool has_reached(std::size_t step) const { return step <= furthest_; }
+    void answer(std::size_t choice);
+    std::optional<std::size_t> answer() const;
+    /// The student has answered this step's question, or has moved on from it.
+    bool may_show_answer() const;
+
+private:
+    trace::History& history() { return histories_[player_.step().scenario]; }
+
+    lessons::LessonRun run_;
+    // One of each for every scenario:
+    std::vector<TraceIndex> indexes_;
+    std::vector<trace::History> histories_;
+    std::vector<FabricMap> maps_;
+    std::vector<std::vector<HostId>> hosts_;
+    std::vector<bool> has_packets_;
+    /// Where each finding is first reported.
+    std::vector<std::map<trace::FindingId, trace::EventId>> reports_;
+    std::map<std::pair<std::size_t, Language>, Ladder> ladders_;
+    Player player_;
+
+    std::optional<std::size_t> cpu_step_;
+    std::map<HostId, std::map<trace::CpuWork, trace::CpuUse>> cpu_before_;
+    std::map<std::size_t, std::size_t> answers_;
+    std::size_t furthest_ = 0;
+    /// For each scenario, the furthest cursor in this run.
+    std::map<std::size_t, std::size_t> seen_;
+};
+
+} // namespace rdmalab::views
