@@ -12,6 +12,9 @@ struct Options {
     Duration time_limit = 60s;
     /// How much memory each process may register: `ulimit -l`.
     std::optional<std::uint64_t> locked_memory_limit{};
+    /// Looks for mistakes that hardware lets pass, such as a buffer changed while it is being sent.
+    /// It changes no result, and costs a few passes over each message.
+    bool find_hazards = true;
 };
 
 /// The simulated backend. Its subnet manager has brought the fabric up by the time it is made.

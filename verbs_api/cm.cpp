@@ -24,7 +24,7 @@ public:
 
     trace::Cause record(trace::EventBody body) {
         return host.recorder_.record(
-            {.time = host.now(), .host = host.id_, .body = std::move(body)});
+            {.time = host.driver_.now(), .host = host.id_, .body = std::move(body)});
     }
 
     /// Records the call, then makes it: `act` takes the call's event and returns an Errno.
@@ -38,7 +38,8 @@ public:
     }
 
     Errno misuse(std::string finding) {
-        host.recorder_.report({.id = std::move(finding), .time = host.now(), .host = host.id_});
+        host.recorder_.report(
+            {.id = std::move(finding), .time = host.driver_.now(), .host = host.id_});
         return Errno::Invalid;
     }
 

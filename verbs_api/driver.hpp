@@ -148,6 +148,8 @@ public:
     virtual ConnectionManager& connection_manager() = 0;
 
     virtual Time now() = 0;
+    /// The same, when the program itself asks. It may let time pass.
+    virtual Time read_clock() { return now(); }
     virtual void sleep_for(Duration duration) = 0;
     /// Returns whether `ready` came true in time. Only an adapter's write can change its answer.
     virtual bool wait_for_memory(const std::function<bool()>& ready, Duration timeout) = 0;

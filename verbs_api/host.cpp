@@ -20,7 +20,7 @@ std::vector<std::string> Host::devices() {
 Result<Device> Host::open_device(std::string_view device_name) {
     auto opened = driver_.open_device(device_name);
     if (!opened) {
-        recorder_.record({.time = now(),
+        recorder_.record({.time = driver_.now(),
                           .host = id_,
                           .error = opened.error(),
                           .body = trace::DeviceOpened{.device = std::string(device_name)}});
@@ -39,7 +39,7 @@ std::vector<NetworkInterface> Host::interfaces() {
 
 Result<CmId> Host::create_cm_id(QpType type) {
     const auto id = driver_.connection_manager().create_id(type);
-    recorder_.record({.time = now(),
+    recorder_.record({.time = driver_.now(),
                       .host = id_,
                       .error = id ? Errno::Ok : id.error(),
                       .body = trace::CmCalled{.id = id.value_or(CmIdNumber{}),
@@ -56,13 +56,13 @@ void Host::report_leaks() {
         recorder_.report({.id = "leaked",
                           .severity = trace::Severity::Warning,
                           .details = {{"objects", alive}},
-                          .time = now(),
+                          .time = driver_.now(),
                           .host = id_});
     }
 }
 
 Time Host::now() {
-    return driver_.now();
+    return driver_.read_clock();
 }
 
 void Host::sleep_for(Duration duration) {
@@ -76,8 +76,9 @@ bool Host::wait_for_memory(const std::function<bool()>& ready, Duration timeout)
 void Host::send_bytes(std::string_view peer, ByteView message) {
     const HostId to = recorder_.trace().fabric.find_host(peer);
     if (recorder_.listening()) {
-        recorder_.record(
-            {.time = now(), .host = id_, .body = trace::MessageSent{to, recorder_.keep(message)}});
+        recorder_.record({.time = driver_.now(),
+                          .host = id_,
+                          .body = trace::MessageSent{to, recorder_.keep(message)}});
     }
     driver_.send(to, copy_of(message));
 }
@@ -86,7 +87,7 @@ Bytes Host::receive_bytes(std::string_view peer) {
     const HostId from = recorder_.trace().fabric.find_host(peer);
     Bytes message = driver_.receive(from);
     if (recorder_.listening()) {
-        recorder_.record({.time = now(),
+        recorder_.record({.time = driver_.now(),
                           .host = id_,
                           .body = trace::MessageReceived{from, recorder_.keep(message)}});
     }

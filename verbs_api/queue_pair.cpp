@@ -2,6 +2,8 @@
 
 #include "verbs_api/resource.hpp"
 
+#include <algorithm>
+
 namespace rdmalab {
 
 using detail::result_of;
@@ -61,14 +63,21 @@ Result<> QueuePair::post_receives(std::span<const ReceiveRequest> requests) {
 }
 
 Result<> QueuePair::attach(const Gid& group, Lid lid) {
-    return context().conclude("ibv_attach_mcast",
-                              context().driver().attach_multicast(qpn(), group, lid),
+    const Errno error = context().driver().attach_multicast(qpn(), group, lid);
+    auto& groups = resource_of(*this)->groups();
+    if (error == Errno::Ok && std::ranges::count(groups, std::pair{group, lid}) == 0) {
+        groups.emplace_back(group, lid);
+    }
+    return context().conclude("ibv_attach_mcast", error,
                               trace::MulticastAttached{qpn(), group, lid, true});
 }
 
 Result<> QueuePair::detach(const Gid& group, Lid lid) {
-    return context().conclude("ibv_detach_mcast",
-                              context().driver().detach_multicast(qpn(), group, lid),
+    const Errno error = context().driver().detach_multicast(qpn(), group, lid);
+    if (error == Errno::Ok) {
+        std::erase(resource_of(*this)->groups(), std::pair{group, lid});
+    }
+    return context().conclude("ibv_detach_mcast", error,
                               trace::MulticastAttached{qpn(), group, lid, false});
 }
 

@@ -75,6 +75,9 @@ std::shared_ptr<Resource> Context::adopt(ObjectKind kind, std::uint32_t number,
 
 Resource::~Resource() {
     if (alive_) {
+        for (const auto& [group, lid] : groups_) {
+            context_->driver().detach_multicast(Qpn{number_}, group, lid);
+        }
         // If the device refuses, the object goes when the device is closed.
         static_cast<void>(destroy());
     }

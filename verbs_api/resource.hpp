@@ -106,9 +106,13 @@ public:
     bool alive() const { return alive_; }
     Result<> destroy();
 
+    /// Of a QP: the groups that it is attached to. It cannot be destroyed before it leaves them.
+    std::vector<std::pair<Gid, Lid>>& groups() { return groups_; }
+
 private:
     std::shared_ptr<Context> context_;
     std::vector<std::shared_ptr<Resource>> parents_;
+    std::vector<std::pair<Gid, Lid>> groups_;
     ObjectKind kind_;
     std::uint32_t number_;
     bool alive_ = true;

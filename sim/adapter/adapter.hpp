@@ -1,0 +1,121 @@
+#pragma once
+
+#include "core/wire/smp.hpp"
+#include "sim/adapter/completion_queue.hpp"
+#include "sim/adapter/limits.hpp"
+#include "sim/adapter/profile.hpp"
+#include "sim/adapter/queue_pair.hpp"
+#include "sim/adapter/table.hpp"
+#include "sim/adapter/transmitter.hpp"
+#include "sim/link/node.hpp"
+
+#include <functional>
+
+namespace rdmalab::sim {
+
+struct ProtectionDomain {
+    PdId id;
+    Opening& opening;
+    std::uint32_t users = 0;
+};
+
+struct AddressHandle {
+    PdId pd;
+    AddressVector path;
+};
+
+/// A kernel service on QP1, such as the connection manager.
+class MadListener {
+public:
+    virtual ~MadListener() = default;
+    /// Returns whether the MAD was for this listener.
+    virtual bool on_mad(Port& port, Packet& packet) = 0;
+    /// A request has come to a connected QP, so its peer is in RTS.
+    virtual void on_peer_heard(const QueuePair& /*qp*/, Cause /*cause*/) {}
+};
+
+/// A host channel adapter: its objects, and the paths between them and its ports.
+class Adapter final : public Node {
+public:
+    struct Objects {
+        Table<Qpn, QueuePair> qps;
+        Table<PdId, ProtectionDomain> pds{};
+        Table<CqId, CompletionQueue> cqs{};
+        Table<ChannelId, Channel> channels{};
+        Table<SrqId, ReceiveQueue> srqs{};
+        Table<AhId, AddressHandle> handles{};
+        /// The QPs attached to each multicast group.
+        std::map<Gid, std::vector<Qpn>> groups{};
+        std::vector<Opening*> openings{};
+    };
+
+    /// `all` are the fabric's adapters. Only explanations look at them.
+    Adapter(World& world, NodeId id, const Profile& profile, const std::vector<Adapter*>& all);
+
+    const Profile& profile() const { return profile_; }
+    KeyTable& keys() { return keys_; }
+    Objects& objects() { return objects_; }
+    const Objects& objects() const { return objects_; }
+    Transmitter& transmitter(const Port& port) { return transmitters_.at(port.number() - 1U); }
+    /// The adapter that has this LID, or null.
+    const Adapter* neighbour(Lid lid) const;
+    /// The first that is active, or else the first with a cable.
+    Port& usual_port();
+
+    std::optional<Problem> check_port(PortNumber number) const;
+    std::optional<Problem> check_path(const AddressVector& path) const;
+
+    /// With its LRH, and its GRH if the path has one.
+    PacketPtr make_packet(const Port& from, const AddressVector& path) const;
+    /// Writes a completion to memory.
+    void complete(CqId cq, CompletionEntry entry);
+
+    // PCIe, towards the adapter. The ports share it.
+    Time read_bus_free() const { return read_bus_free_; }
+    /// Returns when the bytes will have crossed.
+    Time occupy_read_bus(std::size_t bytes);
+
+    void listen(MadListener& listener) { listeners_.push_back(&listener); }
+    /// Returns the name under which a loss of it is remembered.
+    QpName send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause);
+    void heard_from_peer(const QueuePair& qp, Cause cause) const;
+
+    void receive(Port& port, PacketPtr packet) override;
+    void link_changed(Port& port) override;
+    void on_port_active(Port& port) override;
+    void on_room(Port& port) override { transmitter(port).resume(); }
+
+private:
+    void depart(Port& from, PacketPtr packet) override;
+    void dispatch(Port& port, Packet& packet);
+    void dispatch_multicast(const Port& port, Packet& packet);
+    void dispatch_mad(Port& port, Packet& packet);
+    std::optional<Problem> check_address(const Port& port, const Packet& packet) const;
+    Problem explain_unknown_qp(const Packet& packet) const;
+    bool wants(const Packet& multicast) const;
+    void land_completions(CqId id);
+    Duration bus_time(std::size_t bytes) const {
+        return std::max(profile_.pcie.time_for(bytes), profile_.packet_gap);
+    }
+
+    Profile profile_;
+    const std::vector<Adapter*>& all_;
+    KeyTable keys_;
+    Objects objects_;
+    std::deque<Transmitter> transmitters_;
+    std::vector<MadListener*> listeners_;
+    Time read_bus_free_{};
+    Time write_bus_free_{};
+    Psn mad_psn_;
+};
+
+template <class Action>
+void QueuePair::after(Duration delay, Action action) {
+    adapter_.engine().after(delay, [&adapter = adapter_, number = number_, action] {
+        if (QueuePair* qp = adapter.objects().qps.find(number)) {
+            action(*qp);
+        }
+    });
+}
+
+} // namespace rdmalab::sim

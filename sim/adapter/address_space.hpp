@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/base/bytes.hpp"
+#include "core/verbs/ids.hpp"
+
+namespace rdmalab::sim {
+
+/// A process's memory, as DMA reaches it. Each call returns whether all of the range was there.
+class AddressSpace {
+public:
+    static constexpr std::uint64_t page_size = 4096;
+
+    virtual ~AddressSpace() = default;
+    virtual bool read(Address address, std::span<std::byte> into) = 0;
+    virtual bool write(Address address, ByteView from) = 0;
+};
+
+} // namespace rdmalab::sim

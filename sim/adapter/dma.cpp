@@ -1,0 +1,123 @@
+// A QP's reach into its process's memory. Keys are checked at each access, as an adapter does,
+// so a region that goes away stops a transfer in the middle.
+
+#include "sim/adapter/adapter.hpp"
+
+namespace rdmalab::sim {
+namespace {
+
+/// Calls `visit(entry's piece, offset in the transfer)` until one gives a problem.
+template <class Visitor>
+std::optional<Problem> for_each_piece(std::span<const Sge> entries, std::uint64_t offset,
+                                      std::size_t size, Visitor visit) {
+    std::size_t done = 0;
+    for (const Sge& entry : entries) {
+        const std::uint64_t skipped = std::min<std::uint64_t>(offset, entry.length);
+        const auto length = static_cast<std::uint32_t>(
+            std::min<std::uint64_t>(entry.length - skipped, size - done));
+        offset -= skipped;
+        if (auto problem = visit(Sge{entry.address + skipped, length, entry.lkey}, done)) {
+            return problem;
+        }
+        done += length;
+    }
+    return std::nullopt;
+}
+
+Problem unmapped(const KeyTable::Use& use) {
+    return {.id = "memory-gone", .details = {{"address", use.address}, {"length", use.length}}};
+}
+
+} // namespace
+
+KeyTable::Use QueuePair::remote_use(const wire::Reth& range, Access access) const {
+    return {.key = range.rkey,
+            .remote = true,
+            .pd = setup_.pd,
+            .qp = number_,
+            .address = range.address,
+            .length = range.length,
+            .access = access};
+}
+
+std::optional<Problem> QueuePair::read(const KeyTable::Use& use, std::span<std::byte> into,
+                                       Cause& cause) const {
+    if (into.empty()) {
+        return std::nullopt;
+    }
+    if (auto problem = adapter_.keys().check(use)) {
+        return problem;
+    }
+    if (!owner().memory.read(use.address, into)) {
+        return unmapped(use);
+    }
+    cause = adapter_.emit(
+        cause, trace::DmaRead{number_, use.address, static_cast<std::uint32_t>(into.size())});
+    return std::nullopt;
+}
+
+std::optional<Problem> QueuePair::write(const KeyTable::Use& use, ByteView from,
+                                        Cause& cause) const {
+    if (from.empty()) {
+        return std::nullopt;
+    }
+    if (auto problem = adapter_.keys().check(use)) {
+        return problem;
+    }
+    if (!owner().memory.write(use.address, from)) {
+        return unmapped(use);
+    }
+    if (adapter_.listening()) {
+        cause = adapter_.emit(cause, trace::DmaWritten{number_, use.address,
+                                                       static_cast<std::uint32_t>(from.size()),
+                                                       adapter_.world().recorder.keep(from)});
+    }
+    owner().changed.notify();
+    return std::nullopt;
+}
+
+std::optional<Problem> QueuePair::gather(std::span<const Sge> entries, std::uint64_t offset,
+                                         std::span<std::byte> into, Cause& cause) const {
+    return for_each_piece(entries, offset, into.size(), [&](const Sge& piece, std::size_t done) {
+        return read({.key = piece.lkey,
+                     .pd = setup_.pd,
+                     .qp = number_,
+                     .address = piece.address,
+                     .length = piece.length},
+                    into.subspan(done, piece.length), cause);
+    });
+}
+
+std::optional<Problem> QueuePair::scatter(std::span<const Sge> entries, PdId pd,
+                                          std::uint64_t offset, ByteView from, Cause& cause) const {
+    return for_each_piece(entries, offset, from.size(), [&](const Sge& piece, std::size_t done) {
+        return write({.key = piece.lkey,
+                      .pd = pd,
+                      .qp = number_,
+                      .address = piece.address,
+                      .length = piece.length,
+                      .access = Access::LocalWrite},
+                     from.subspan(done, piece.length), cause);
+    });
+}
+
+std::optional<std::size_t> QueuePair::fingerprint(std::span<const Sge> entries) const {
+    if (!adapter_.world().find_hazards) {
+        return std::nullopt;
+    }
+    std::size_t hash = 0;
+    std::array<char, AddressSpace::page_size> page; // NOLINT(*-member-init): filled before use.
+    for (const Sge& entry : entries) {
+        for (std::uint64_t done = 0; done < entry.length; done += page.size()) {
+            const auto piece =
+                std::span(page).first(std::min<std::uint64_t>(page.size(), entry.length - done));
+            if (!owner().memory.read(entry.address + done, std::as_writable_bytes(piece))) {
+                return std::nullopt;
+            }
+            hash = hash * 31 + std::hash<std::string_view>{}({piece.data(), piece.size()});
+        }
+    }
+    return hash;
+}
+
+} // namespace rdmalab::sim

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "sim/adapter/address_space.hpp"
+#include "sim/adapter/race_detector.hpp"
+#include "sim/engine/signal.hpp"
+
+namespace rdmalab::sim {
+
+/// The process that objects belong to, as far as an adapter is concerned with it.
+struct Owner {
+    AddressSpace& memory;
+    /// A completion, an event or a DMA write has come.
+    Signal changed{};
+    std::uint64_t locked_bytes = 0;
+    std::optional<std::uint64_t> locked_limit{};
+    Knowledge known{};
+    RaceDetector races{};
+};
+
+/// One opening of a device by a process.
+struct Opening {
+    Owner& owner;
+    const Site& site;
+    std::deque<AsyncEvent> events{};
+
+    void raise(AsyncEventType type, std::uint32_t subject, Cause cause = {}) {
+        events.push_back({type, subject});
+        site.emit(cause, trace::AsyncEventRaised{events.back()});
+        owner.changed.notify();
+    }
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,132 @@
+#include "sim/adapter/adapter.hpp"
+
+#include <utility>
+
+namespace rdmalab::sim {
+
+QueuePair::QueuePair(Adapter& adapter, Opening& opening, Qpn number, const QpSetup& setup,
+                     ReceiveQueue* shared)
+    : adapter_(adapter), opening_(opening), number_(number), setup_(setup),
+      own_receives_{.opening = opening,
+                    .pd = setup.pd,
+                    .attributes = {.max_wr = setup.capacity.max_recv_wr,
+                                   .max_sge = setup.capacity.max_recv_sge}},
+      receives_(shared != nullptr ? *shared : own_receives_) {}
+
+QpName QueuePair::name() const {
+    return {adapter_.id(), number_};
+}
+
+Port& QueuePair::port() const {
+    return adapter_.port(attributes_.port.value_or(1));
+}
+
+void QueuePair::on_packet(Packet& packet) {
+    if (auto problem = check_arrival(packet)) {
+        problem->details.emplace_back("qp", number_);
+        adapter_.drop(packet, std::move(*problem));
+    } else if (wire::info_of(packet.bth().opcode).is_response()) {
+        requester_.on_response(packet);
+    } else {
+        if (state_ == QpState::Rtr && type() != QpType::Ud && !std::exchange(established_, true)) {
+            raise(AsyncEventType::CommunicationEstablished, packet.cause);
+        }
+        adapter_.heard_from_peer(*this, packet.cause);
+        responder_.on_request(packet);
+    }
+}
+
+std::optional<Problem> QueuePair::check_arrival(const Packet& packet) const {
+    const wire::Transport& transport = packet.headers.transport;
+    const QpType sent_as = wire::transport_of(transport.bth.opcode);
+    const auto warning = [](std::string_view id, std::vector<trace::Detail> details) {
+        return Problem{.id = id, .details = std::move(details), .severity = Severity::Warning};
+    };
+    if (state_ == QpState::Error) {
+        return Problem{.id = "qp-in-error", .severity = Severity::Note, .because = failure_};
+    }
+    if (state_ < QpState::Rtr) {
+        return warning("qp-not-ready", {{"state", state_}});
+    }
+    if (sent_as != type()) {
+        return warning("wrong-transport", {{"sent", sent_as}, {"type", type()}});
+    }
+    if (type() == QpType::Ud && transport.deth.qkey != attributes_.qkey) {
+        return warning("wrong-qkey", {{"sent", transport.deth.qkey},
+                                      {"qkey", attributes_.qkey.value_or(QKey{})}});
+    }
+    // A connected QP takes packets only from the port that it is connected to.
+    if (attributes_.path && packet.headers.lrh.slid != attributes_.path->dlid) {
+        return warning("wrong-source",
+                       {{"slid", packet.headers.lrh.slid}, {"dlid", attributes_.path->dlid}});
+    }
+    return std::nullopt;
+}
+
+PacketPtr QueuePair::next_packet() {
+    PacketPtr answer = responder_.next_packet();
+    return answer ? std::move(answer) : requester_.next_packet();
+}
+
+PacketPtr QueuePair::make_packet(const std::optional<AddressVector>& path) const {
+    PacketPtr packet =
+        adapter_.make_packet(port(), (path ? path : attributes_.path).value_or(AddressVector{}));
+    packet->headers.transport.bth.dest_qp = attributes_.dest_qpn.value_or(Qpn{});
+    packet->headers.transport.bth.pkey = attributes_.pkey_index == 0 ? default_pkey : PKey{};
+    return packet;
+}
+
+void QueuePair::wake() {
+    adapter_.transmitter(port()).wake(*this);
+}
+
+void QueuePair::send_at_once(PacketPtr packet) {
+    adapter_.transmitter(port()).launch(std::move(packet));
+}
+
+void QueuePair::fail(FindingId finding, Cause cause) {
+    if (state_ != QpState::Error) {
+        state_ = QpState::Error;
+        failure_ = finding;
+        flush_both(adapter_.emit(cause, trace::QpFailed{number_, state_}));
+    }
+}
+
+void QueuePair::fail_send(FindingId finding, Cause cause) {
+    if (type() == QpType::Rc) {
+        fail(finding, cause);
+        return;
+    }
+    state_ = QpState::Sqe;
+    failure_ = finding;
+    failure_cause_ = adapter_.emit(cause, trace::QpFailed{number_, state_});
+    requester_.flush();
+}
+
+void QueuePair::flush_both(Cause cause) {
+    failure_cause_ = cause;
+    requester_.flush();
+    responder_.flush();
+    if (setup_.srq) {
+        raise(AsyncEventType::QpLastWqeReached, cause);
+    }
+}
+
+Cause QueuePair::count_flush() {
+    if (!failure_) {
+        failure_ = adapter_.report(
+            {.id = "moved-to-error", .details = {{"qp", number_}}, .severity = Severity::Note},
+            failure_cause_);
+    }
+    adapter_.world().recorder.count_flush(*failure_);
+    return failure_cause_;
+}
+
+void QueuePair::on_drained(Cause cause) {
+    if (state_ == QpState::Sqd && requester_.is_drained() &&
+        std::exchange(tell_when_drained_, false)) {
+        raise(AsyncEventType::SqDrained, cause);
+    }
+}
+
+} // namespace rdmalab::sim

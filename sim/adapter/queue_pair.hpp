@@ -1,0 +1,105 @@
+#pragma once
+
+#include "sim/adapter/keys.hpp"
+#include "sim/adapter/requester.hpp"
+#include "sim/adapter/responder.hpp"
+
+namespace rdmalab::sim {
+
+class Adapter;
+
+/// A QP's state and attributes, and what its requester and responder have in common.
+class QueuePair {
+public:
+    /// `shared` is its SRQ, or null.
+    QueuePair(Adapter& adapter, Opening& opening, Qpn number, const QpSetup& setup,
+              ReceiveQueue* shared);
+    QueuePair(const QueuePair&) = delete;
+    QueuePair& operator=(const QueuePair&) = delete;
+    ~QueuePair() = default;
+
+    Adapter& adapter() const { return adapter_; }
+    Opening& opening() const { return opening_; }
+    Owner& owner() const { return opening_.owner; }
+    Qpn number() const { return number_; }
+    QpName name() const;
+    QpType type() const { return setup_.type; }
+    QpState state() const { return state_; }
+    const QpSetup& setup() const { return setup_; }
+    const QpAttributes& attributes() const { return attributes_; }
+    std::uint32_t mtu() const { return mtu_; }
+    Port& port() const;
+    Requester& requester() { return requester_; }
+    const Requester& requester() const { return requester_; }
+    ReceiveQueue& receives() { return receives_; }
+
+    // What programs do: queue_pair_verbs.cpp.
+    Errno modify(const QpAttributes& change, Cause call);
+    Errno post_receive(const ReceiveRequest& request, Cause call);
+    /// Forgets all work and its completions, without a word.
+    void reset();
+
+    // What the adapter does.
+    void on_packet(Packet& packet);
+    PacketPtr next_packet();
+    /// Moves to ERR and flushes both queues.
+    void fail(FindingId finding, Cause cause);
+    /// Whether the transmitter has it in its round.
+    bool scheduled = false;
+
+    // For its two halves.
+    /// As `fail`, but UC and UD go to SQE, and can still receive.
+    void fail_send(FindingId finding, Cause cause);
+    void on_drained(Cause cause);
+    /// Folds one flushed request under its cause, and returns that cause's event.
+    Cause count_flush();
+    void raise(AsyncEventType type, Cause cause) { opening_.raise(type, number_.value, cause); }
+    /// Asks the transmitter for a turn.
+    void wake();
+    void send_at_once(PacketPtr packet);
+    /// Addressed along `path`, or with none along the connection's.
+    PacketPtr make_packet(const std::optional<AddressVector>& path) const;
+    /// Calls `action(qp)` later, if the QP still exists.
+    template <class Action>
+    void after(Duration delay, Action action);
+
+    // DMA, with its key checks: dma.cpp. Each gives the check that failed, and moves `cause` on.
+    KeyTable::Use remote_use(const wire::Reth& range, Access access) const;
+    std::optional<Problem> read(const KeyTable::Use& use, std::span<std::byte> into,
+                                Cause& cause) const;
+    std::optional<Problem> write(const KeyTable::Use& use, ByteView from, Cause& cause) const;
+    std::optional<Problem> gather(std::span<const Sge> entries, std::uint64_t offset,
+                                  std::span<std::byte> into, Cause& cause) const;
+    std::optional<Problem> scatter(std::span<const Sge> entries, PdId pd, std::uint64_t offset,
+                                   ByteView from, Cause& cause) const;
+    /// A hash of the entries' bytes. Nothing if they cannot be read, or hazards are not sought.
+    std::optional<std::size_t> fingerprint(std::span<const Sge> entries) const;
+
+private:
+    std::optional<Problem> check_transition(const QpAttributes& change, QpState next) const;
+    std::optional<Problem> check_values(const QpAttributes& change) const;
+    void enter(QpState next, const QpAttributes& change, Cause call);
+    void compare_with_peer(Cause call) const;
+    std::optional<Problem> check_arrival(const Packet& packet) const;
+    void flush_both(Cause cause);
+
+    Adapter& adapter_;
+    Opening& opening_;
+    Qpn number_;
+    QpSetup setup_;
+    QpState state_ = QpState::Reset;
+    QpAttributes attributes_;
+    std::uint32_t mtu_ = 0;
+    ReceiveQueue own_receives_;
+    ReceiveQueue& receives_;
+    Requester requester_{*this};
+    Responder responder_{*this};
+    bool established_ = false;
+    bool tell_when_drained_ = false;
+    /// What made it fail. Nothing if the program moved it to ERR, until there is a flush to
+    /// explain.
+    std::optional<FindingId> failure_;
+    Cause failure_cause_;
+};
+
+} // namespace rdmalab::sim

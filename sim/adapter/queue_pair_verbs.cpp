@@ -1,0 +1,201 @@
+// The QP's state machine, as programs drive it.
+
+#include "sim/adapter/adapter.hpp"
+
+#include <utility>
+
+namespace rdmalab::sim {
+namespace {
+
+constexpr std::uint8_t largest_timer_code = 31;
+constexpr std::uint8_t largest_retry_count = 7;
+
+/// What `sender` will do that `receiver` is not set up for.
+std::vector<Problem> disagreements(const QueuePair& sender, const QueuePair& receiver) {
+    const QpAttributes& from = sender.attributes();
+    const QpAttributes& to = receiver.attributes();
+    std::vector<Problem> found;
+    if (from.sq_psn && to.rq_psn && from.sq_psn != to.rq_psn && sender.type() == QpType::Rc) {
+        found.push_back(
+            {.id = "psn-mismatch", .details = {{"sq_psn", *from.sq_psn}, {"rq_psn", *to.rq_psn}}});
+    }
+    if (sender.mtu() > receiver.mtu()) {
+        found.push_back({.id = "mtu-mismatch",
+                         .details = {{"mtu", sender.mtu()}, {"peer_mtu", receiver.mtu()}}});
+    }
+    // It does not matter to a QP that serves neither READs nor atomics.
+    const bool serves = to.access && to.access->has_any(Access::RemoteRead | Access::RemoteAtomic);
+    if (serves && from.max_rd_atomic && to.max_dest_rd_atomic &&
+        *from.max_rd_atomic > *to.max_dest_rd_atomic) {
+        found.push_back(
+            {.id = "read-depth-mismatch",
+             .details = {{"depth", *from.max_rd_atomic}, {"peer_depth", *to.max_dest_rd_atomic}}});
+    }
+    return found;
+}
+
+const QueuePair* peer_of(const QueuePair& qp) {
+    const QpAttributes& attributes = qp.attributes();
+    const Adapter* adapter =
+        attributes.path ? qp.adapter().neighbour(attributes.path->dlid) : nullptr;
+    return adapter != nullptr && attributes.dest_qpn
+               ? adapter->objects().qps.find(*attributes.dest_qpn)
+               : nullptr;
+}
+
+} // namespace
+
+Errno QueuePair::modify(const QpAttributes& change, Cause call) {
+    const QpState next = change.state.value_or(state_);
+    auto problem = check_transition(change, next);
+    if (!problem) {
+        problem = check_values(change);
+    }
+    if (problem) {
+        problem->details.emplace_back("qp", number_);
+        return adapter_.refuse(Errno::Invalid, std::move(*problem), call);
+    }
+    attributes_.update(change);
+    attributes_.current_state.reset();
+    mtu_ = bytes_in(attributes_.path_mtu.value_or(adapter_.world().fabric().mtu));
+    if (next != state_ || next == QpState::Reset) {
+        enter(next, change, call);
+    }
+    if (change.rq_psn || change.sq_psn) {
+        compare_with_peer(call);
+    }
+    return Errno::Ok;
+}
+
+std::optional<Problem> QueuePair::check_transition(const QpAttributes& change, QpState next) const {
+    const auto problem = [&](std::string_view id, QpMask attributes = {}) {
+        return Problem{
+            .id = id,
+            .details = {
+                {"from", state_}, {"to", next}, {"type", type()}, {"attributes", attributes}}};
+    };
+    const auto transition = find_transition(type(), state_, next);
+    if (!transition) {
+        return problem("bad-transition");
+    }
+    if (const QpMask missing = transition->required.without(change.mask()); !missing.empty()) {
+        return problem("missing-attributes", missing);
+    }
+    const QpMask allowed = transition->required | transition->optional | QpAttribute::State;
+    if (const QpMask extra = change.mask().without(allowed); !extra.empty()) {
+        return problem("extra-attributes", extra);
+    }
+    if (change.current_state && change.current_state != state_) {
+        return Problem{.id = "wrong-current-state",
+                       .details = {{"given", *change.current_state}, {"state", state_}}};
+    }
+    if (state_ == QpState::Sqd && next == QpState::Sqd && !requester_.is_drained()) {
+        return problem("still-draining");
+    }
+    return std::nullopt;
+}
+
+std::optional<Problem> QueuePair::check_values(const QpAttributes& change) const {
+    const Profile& profile = adapter_.profile();
+    const auto mtu = change.path_mtu ? std::optional(bytes_in(*change.path_mtu)) : std::nullopt;
+    const auto dest_qpn = change.dest_qpn ? std::optional(change.dest_qpn->value) : std::nullopt;
+    if (auto problem = first_over_limit(
+            {{"pkey_index", change.pkey_index, profile.pkey_table - 1},
+             {"path_mtu", mtu, bytes_in(adapter_.world().fabric().mtu)},
+             {"dest_qp_num", dest_qpn, multicast_qpn.value},
+             {"max_dest_rd_atomic", change.max_dest_rd_atomic, profile.max_rd_atomic},
+             {"max_rd_atomic", change.max_rd_atomic, profile.max_rd_atomic},
+             {"min_rnr_timer", change.min_rnr_timer, largest_timer_code},
+             {"timeout", change.timeout, largest_timer_code},
+             {"retry_cnt", change.retry_count, largest_retry_count},
+             {"rnr_retry", change.rnr_retry, largest_retry_count}})) {
+        return problem;
+    }
+    if (auto problem = change.port ? adapter_.check_port(*change.port) : std::nullopt) {
+        return problem;
+    }
+    if (auto problem =
+            change.alternate_path ? adapter_.check_path(*change.alternate_path) : std::nullopt) {
+        return problem;
+    }
+    if (const PortNumber own = change.port.value_or(port().number());
+        change.path && change.path->port != own) {
+        return Problem{.id = "path-wrong-port",
+                       .details = {{"given", change.path->port}, {"port", own}}};
+    }
+    return change.path ? adapter_.check_path(*change.path) : std::nullopt;
+}
+
+void QueuePair::enter(QpState next, const QpAttributes& change, Cause call) {
+    state_ = next;
+    failure_.reset();
+    switch (next) {
+    case QpState::Reset: reset(); break;
+    case QpState::Rtr: responder_.start(change.rq_psn.value_or(Psn{})); break;
+    case QpState::Rts:
+        if (change.sq_psn) {
+            requester_.start(*change.sq_psn);
+        }
+        wake();
+        break;
+    case QpState::Sqd:
+        tell_when_drained_ = change.notify_when_drained.value_or(false);
+        on_drained(call);
+        break;
+    case QpState::Error: flush_both(call); break;
+    default: break;
+    }
+}
+
+void QueuePair::reset() {
+    requester_.reset();
+    responder_.reset();
+    for (const CqId cq : {setup_.send_cq, setup_.recv_cq}) {
+        receives_.slots_used -= adapter_.objects().cqs[cq].purge(number_);
+    }
+    attributes_ = {};
+    established_ = false;
+    own_receives_.waiting.clear();
+    own_receives_.slots_used = 0;
+}
+
+/// Hardware cannot see the other end, and so lets these pass until the first packets fail.
+void QueuePair::compare_with_peer(Cause call) const {
+    const QueuePair* peer = adapter_.world().find_hazards ? peer_of(*this) : nullptr;
+    if (peer == nullptr || peer_of(*peer) != this || peer->type() != type()) {
+        return;
+    }
+    // RTR settles what this end accepts, and RTS what it sends.
+    const bool is_receiver = state_ == QpState::Rtr;
+    for (const auto& [sender, receiver] : {std::pair{this, peer}, std::pair{peer, this}}) {
+        for (Problem& problem : disagreements(*sender, *receiver)) {
+            if (problem.id == "mtu-mismatch" ? is_receiver : (receiver == this) == is_receiver) {
+                problem.severity = Severity::Warning;
+                problem.details.insert(problem.details.end(), {{"node", sender->adapter_.name()},
+                                                               {"qp", sender->number_},
+                                                               {"peer", receiver->adapter_.name()},
+                                                               {"peer_qp", receiver->number_}});
+                adapter_.report(std::move(problem), call, sender->name().key());
+            }
+        }
+    }
+}
+
+Errno QueuePair::post_receive(const ReceiveRequest& request, Cause call) {
+    if (setup_.srq) {
+        return adapter_.refuse(
+            Errno::Invalid,
+            {.id = "receive-on-srq-qp", .details = {{"qp", number_}, {"srq", *setup_.srq}}}, call);
+    }
+    if (state_ == QpState::Reset) {
+        return adapter_.refuse(Errno::Invalid,
+                               {.id = "receive-in-reset", .details = {{"qp", number_}}}, call);
+    }
+    const Errno error = receives_.post(request, call);
+    if (state_ == QpState::Error) {
+        responder_.flush();
+    }
+    return error;
+}
+
+} // namespace rdmalab::sim

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "sim/adapter/owner.hpp"
+
+namespace rdmalab::sim {
+
+/// A QP's own receive queue, or a shared one.
+struct ReceiveQueue {
+    Opening& opening;
+    PdId pd;
+    SrqAttributes attributes;
+    std::optional<SrqId> srq{};
+    std::deque<ReceiveRequest> waiting{};
+    /// A slot is taken from the post until its completion is polled.
+    std::uint32_t slots_used = 0;
+    /// Of an SRQ: how many QPs draw on it.
+    std::uint32_t users = 0;
+
+    Errno post(const ReceiveRequest& request, Cause call);
+    /// The oldest receive, for a message that has come to `qp`.
+    std::optional<ReceiveRequest> take(Qpn qp, Cause& cause);
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,392 @@
+#include "sim/adapter/adapter.hpp"
+#include "sim/adapter/operations.hpp"
+
+#include <algorithm>
+
+namespace rdmalab::sim {
+namespace {
+
+/// Within a long message, as mlx5 sets it, so that the timer sees progress.
+constexpr std::uint64_t packets_between_ack_requests = 256;
+/// A Q_Key with this bit in a request means "the QP's own".
+constexpr std::uint32_t own_qkey_bit = 1U << 31U;
+
+} // namespace
+
+Errno Requester::post(const SendRequest& request, std::optional<AddressVector> path, Cause call) {
+    const Adapter& adapter = qp_.adapter();
+    const QpCapacity& capacity = qp_.setup().capacity;
+    const OperationInfo info = info_of(request.operation);
+    // The errnos are those of the mlx5 provider, which says ENOMEM for most things.
+    if (qp_.state() < QpState::Rts) {
+        return adapter.refuse(
+            Errno::NoMemory,
+            {.id = "send-before-rts", .details = {{"qp", qp_.number()}, {"state", qp_.state()}}},
+            call);
+    }
+    if (posted_ - freed_ == capacity.max_send_wr) {
+        return adapter.refuse(Errno::NoMemory, explain_full_queue(), call);
+    }
+    if (request.local.size() > capacity.max_send_sge) {
+        return adapter.refuse(
+            Errno::NoMemory,
+            {.id = "too-many-sges",
+             .details = {{"given", request.local.size()}, {"limit", capacity.max_send_sge}}},
+            call);
+    }
+    if (request.inline_data.size() > capacity.max_inline_data) {
+        return adapter.refuse(Errno::NoMemory,
+                              {.id = "inline-too-long",
+                               .details = {{"given", request.inline_data.size()},
+                                           {"limit", capacity.max_inline_data}}},
+                              call);
+    }
+    Work& work = queue_.emplace_back(
+        Work{.request = request,
+             .number = ++posted_,
+             .length = info.message ? message_length(request) : 0,
+             .signaled = qp_.setup().signal_all || request.flags.has(SendFlag::Signaled),
+             .path = path,
+             .cause = call,
+             .known = qp_.owner().known});
+    last_signaled_ = work.signaled ? work.number : last_signaled_;
+    // After a fence, the buffer may rightly be filled by a READ that is still to finish.
+    if (info.message && !info.reads() && request.inline_data.empty() &&
+        !request.flags.has(SendFlag::Fence)) {
+        work.fingerprint = qp_.fingerprint(request.local);
+    }
+    if (qp_.state() == QpState::Error || qp_.state() == QpState::Sqe) {
+        flush();
+    }
+    return Errno::Ok;
+}
+
+Problem Requester::explain_full_queue() const {
+    const bool can_drain = last_signaled_ > freed_;
+    return {.id = can_drain ? "sq-full" : "sq-full-unsignaled",
+            .details = {{"qp", qp_.number()},
+                        {"capacity", posted_ - freed_},
+                        {"finished", posted_ - freed_ - queue_.size()}}};
+}
+
+void Requester::ring_doorbell() {
+    qp_.after(qp_.adapter().profile().doorbell,
+              [through = posted_](QueuePair& qp) { qp.requester().on_doorbell(through); });
+}
+
+void Requester::on_doorbell(std::uint64_t through) {
+    Cause rung;
+    for (; rung_ < through; ++rung_) {
+        Work& work = queue_[rung_ + 1 - queue_.front().number];
+        rung = rung ? rung : qp_.adapter().emit(work.cause, trace::DoorbellRung{qp_.number()});
+        work.cause = rung;
+    }
+    qp_.after(qp_.adapter().profile().dma_read,
+              [through](QueuePair& qp) { qp.requester().on_fetched(through); });
+}
+
+void Requester::on_fetched(std::uint64_t through) {
+    for (; fetched_ < through; ++fetched_) {
+        Work& work = queue_[fetched_ + 1 - queue_.front().number];
+        work.cause =
+            qp_.adapter().emit(work.cause, trace::RequestFetched{qp_.number(), work.request.id});
+    }
+    qp_.wake();
+}
+
+PacketPtr Requester::next_packet() {
+    while (!rnr_wait_ && cursor_ < queue_.size() && queue_[cursor_].number <= fetched_) {
+        Work& work = queue_[cursor_];
+        if (!work.begun) {
+            if (!may_begin(work)) {
+                break;
+            }
+            begin(work);
+        }
+        if (!work.failure && next_ < work.end) {
+            if (PacketPtr packet = make_packet(work)) {
+                return packet;
+            }
+        }
+        const bool has_failed = work.failure.has_value();
+        cursor_ += has_failed ? 0 : 1;
+        retire(work.cause);
+        if (has_failed) {
+            break;
+        }
+    }
+    return nullptr;
+}
+
+bool Requester::may_begin(const Work& work) const {
+    const OperationInfo info = info_of(work.request.operation);
+    if (qp_.state() != QpState::Rts) {
+        return false;
+    }
+    if (work.request.flags.has(SendFlag::Fence) && reads_outstanding_ > 0) {
+        return false;
+    }
+    if (info.reads() && qp_.type() == QpType::Rc) {
+        const std::uint8_t depth = qp_.attributes().max_rd_atomic.value_or(0);
+        if (depth == 0) {
+            qp_.adapter().report(
+                {.id = "no-read-depth",
+                 .details = {{"qp", qp_.number()}, {"operation", work.request.operation}},
+                 .severity = Severity::Warning},
+                work.cause, qp_.name().key());
+        }
+        if (reads_outstanding_ >= depth) {
+            return false;
+        }
+    }
+    // More than half the PSN space outstanding would make old and new packets look alike.
+    return sent_ == acknowledged_ ||
+           sent_ - acknowledged_ + packets_for(work.length, qp_.mtu()) < Psn::modulus / 2;
+}
+
+void Requester::begin(Work& work) {
+    const OperationInfo info = info_of(work.request.operation);
+    work.begun = true;
+    work.first = work.end = sent_;
+    reads_outstanding_ += info.reads() ? 1 : 0;
+    work.failure = validate(work);
+    if (work.failure) {
+        return;
+    }
+    if (info.message) {
+        work.end += packets_for(work.length, qp_.mtu());
+    } else {
+        work.failure = work_on_keys(work);
+    }
+}
+
+std::optional<Requester::Failure> Requester::validate(const Work& work) const {
+    const SendRequest& request = work.request;
+    const OperationInfo info = info_of(request.operation);
+    const auto failure = [&](Status status, std::string_view id,
+                             std::vector<trace::Detail> details = {}) {
+        details.insert(
+            details.end(),
+            {{"qp", qp_.number()}, {"operation", request.operation}, {"status", status}});
+        return Failure{status,
+                       qp_.adapter().report({.id = id, .details = std::move(details)}, work.cause)};
+    };
+    const bool is_datagram = qp_.type() == QpType::Ud;
+    const std::uint32_t longest = is_datagram ? qp_.mtu() : qp_.adapter().profile().max_message;
+    if (qp_.type() > info.allowed_up_to) {
+        return failure(Status::LocalQpOperation, "operation-not-allowed", {{"type", qp_.type()}});
+    }
+    if (info.reads() && !request.inline_data.empty()) {
+        return failure(Status::LocalQpOperation, "inline-read");
+    }
+    if (is_datagram && !work.path) {
+        return failure(Status::LocalQpOperation, "bad-address-handle");
+    }
+    if (work.length > longest) {
+        return failure(Status::LocalLength, is_datagram ? "datagram-too-long" : "message-too-long",
+                       {{"length", work.length}, {"limit", longest}});
+    }
+    if (info.reads() && request.operation != Operation::Read && work.length != atomic_size) {
+        return failure(Status::LocalLength, "atomic-length", {{"length", work.length}});
+    }
+    return std::nullopt;
+}
+
+std::optional<Requester::Failure> Requester::work_on_keys(const Work& work) const {
+    KeyTable& keys = qp_.adapter().keys();
+    const SendRequest& request = work.request;
+    auto problem =
+        request.operation == Operation::BindWindow
+            ? keys.bind(request.binding.value_or(WindowBinding{}), qp_.setup().pd, qp_.number())
+            : keys.invalidate(request.invalidate, qp_.setup().pd, std::nullopt);
+    if (!problem) {
+        return std::nullopt;
+    }
+    return Failure{Status::WindowBind, qp_.adapter().report(std::move(*problem), work.cause)};
+}
+
+PacketPtr Requester::make_packet(Work& work) {
+    const OperationInfo info = info_of(work.request.operation);
+    const std::uint64_t offset = (next_ - work.first) * qp_.mtu();
+    const bool is_resend = next_ < sent_;
+    PacketPtr packet = qp_.make_packet(work.path);
+    packet->cause = is_resend ? resend_cause_ : work.cause;
+    packet->provenance = {.requester = qp_.name(),
+                          .request = work.number,
+                          .known = work.known,
+                          .repeat = is_resend,
+                          .oldest = next_ == acknowledged_};
+    if (!info.reads() && !fill_payload(work, offset, *packet)) {
+        return nullptr;
+    }
+    fill_headers(work, offset, *packet);
+
+    // A READ takes the PSNs of all its responses.
+    next_ = info.reads() ? work.end : next_ + 1;
+    sent_ = std::max(sent_, next_);
+    qp_.adapter().world().counters.retransmitted_packets += is_resend ? 1 : 0;
+    if (packet->bth().ack_request) {
+        asked_ = std::max(asked_, next_);
+        timer_cause_ = packet->cause;
+        if (deadline_ == forever) {
+            restart_ack_timer();
+        }
+    }
+    return packet;
+}
+
+void Requester::fill_headers(const Work& work, std::uint64_t offset, Packet& packet) const {
+    const SendRequest& request = work.request;
+    const OperationInfo info = info_of(request.operation);
+    const bool is_last = info.reads() || next_ + 1 == work.end;
+    const auto position = wire::position_of(info.reads() || offset == 0, is_last);
+    const bool is_swap = request.operation == Operation::CompareSwap;
+    wire::Transport& transport = packet.headers.transport;
+
+    transport.bth.opcode = wire::opcode_for(qp_.type(), info.message.value_or(wire::Message::Send),
+                                            position, info.trailer);
+    transport.bth.psn = psn_of(next_);
+    transport.bth.ack_request =
+        qp_.type() == QpType::Rc &&
+        (is_last || (next_ + 1 - work.first) % packets_between_ack_requests == 0);
+    transport.bth.solicited =
+        is_last && request.flags.has(SendFlag::Solicited) &&
+        (info.message == wire::Message::Send || request.operation == Operation::WriteWithImm);
+    // The opcode decides which of these reach the wire. A READ that is resent asks for the rest.
+    transport.reth = {request.remote.address + offset, request.remote.rkey,
+                      static_cast<std::uint32_t>(work.length - offset)};
+    transport.atomic = {request.remote.address, request.remote.rkey,
+                        is_swap ? request.swap : request.compare_or_add,
+                        is_swap ? request.compare_or_add : 0};
+    transport.immediate = request.immediate;
+    transport.invalidate = request.invalidate;
+    if (qp_.type() == QpType::Ud && request.destination) {
+        const QKey qkey = request.destination->qkey;
+        transport.bth.dest_qp = request.destination->qpn;
+        transport.deth = {(qkey.value & own_qkey_bit) != 0 ? qp_.attributes().qkey.value_or(qkey)
+                                                           : qkey,
+                          qp_.number()};
+    }
+}
+
+bool Requester::fill_payload(Work& work, std::uint64_t offset, Packet& packet) {
+    const std::size_t size = std::min<std::uint64_t>(qp_.mtu(), work.length - offset);
+    if (!work.request.inline_data.empty()) {
+        const auto piece = ByteView(work.request.inline_data).subspan(offset, size);
+        packet.payload.assign(piece.begin(), piece.end());
+        return true;
+    }
+    packet.payload.resize(size);
+    packet.from_memory = size > 0;
+    if (auto problem = qp_.gather(work.request.local, offset, packet.payload, packet.cause)) {
+        work.failure = {Status::LocalProtection,
+                        qp_.adapter().report(std::move(*problem), packet.cause)};
+        return false;
+    }
+    if (next_ + 1 == work.end) {
+        check_unchanged(work, "buffer-changed", packet.cause);
+    }
+    return true;
+}
+
+void Requester::check_unchanged(Work& work, std::string_view finding, Cause cause) {
+    if (work.fingerprint &&
+        qp_.fingerprint(work.request.local).value_or(*work.fingerprint) != *work.fingerprint) {
+        work.fingerprint.reset();
+        qp_.adapter().report({.id = finding,
+                              .details = {{"qp", qp_.number()},
+                                          {"request", work.request.id},
+                                          {"address", work.request.local.front().address}},
+                              .severity = Severity::Warning},
+                             cause, qp_.name().key());
+    }
+}
+
+void Requester::on_sent(std::uint64_t request, Cause cause) {
+    // The packet may be from before a reset or a failure, and the queue someone else's by now.
+    if (!queue_.empty() && request >= queue_.front().number) {
+        ++acknowledged_;
+        retire(cause);
+    }
+}
+
+void Requester::retire(Cause cause) {
+    while (!queue_.empty() && queue_.front().begun) {
+        Work& oldest = queue_.front();
+        if (const auto failure = oldest.failure) {
+            finish(failure->status, cause);
+            qp_.fail_send(failure->finding, cause);
+            return;
+        }
+        if (oldest.end > acknowledged_) {
+            return;
+        }
+        // Without a completion to wait for, a program may go by its peer's reply instead.
+        if (oldest.signaled && qp_.type() == QpType::Rc) {
+            check_unchanged(oldest, "buffer-changed-early", cause);
+        }
+        finish(Status::Success, cause);
+    }
+    qp_.on_drained(cause);
+}
+
+void Requester::finish(Status status, Cause cause) {
+    Work& work = queue_.front();
+    const OperationInfo info = info_of(work.request.operation);
+    const bool signaled = work.signaled || status != Status::Success;
+    cause = qp_.adapter().emit(cause, trace::RequestFinished{qp_.number(), trace::Queue::Send,
+                                                             work.request.id, status, signaled});
+    if (signaled) {
+        last_signaled_ = std::max(last_signaled_, work.number);
+        qp_.adapter().complete(
+            qp_.setup().send_cq,
+            {.completion = {.id = work.request.id,
+                            .status = status,
+                            .qp = qp_.number(),
+                            .kind = info.completion,
+                            .length = info.reads() && status == Status::Success
+                                          ? static_cast<std::uint32_t>(work.length)
+                                          : 0},
+             .request = work.number,
+             .known = std::move(work.known),
+             .cause = cause});
+    }
+    reads_outstanding_ -= work.begun && info.reads() ? 1 : 0;
+    cursor_ -= cursor_ > 0 ? 1 : 0;
+    queue_.pop_front();
+}
+
+void Requester::start(Psn first) {
+    psn_origin_ = first - static_cast<std::uint32_t>(sent_);
+}
+
+void Requester::flush() {
+    while (!queue_.empty()) {
+        finish(Status::Flushed, qp_.count_flush());
+    }
+    rung_ = fetched_ = posted_;
+    acknowledged_ = next_ = asked_ = sent_;
+    retries_ = rnr_retries_ = 0;
+    has_gone_back_ = false;
+    rnr_wait_.reset();
+    deadline_ = forever;
+}
+
+void Requester::reset() {
+    queue_.clear();
+    cursor_ = reads_outstanding_ = 0;
+    freed_ = posted_;
+    flush();
+}
+
+std::optional<std::uint64_t> Requester::request_using(MemoryKey lkey) const {
+    for (const Work& work : queue_) {
+        if (work.request.inline_data.empty() &&
+            std::ranges::count(work.request.local, lkey, &Sge::lkey) > 0) {
+            return work.request.id;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace rdmalab::sim

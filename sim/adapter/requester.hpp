@@ -1,0 +1,128 @@
+#pragma once
+
+#include "sim/link/world.hpp"
+
+namespace rdmalab::sim {
+
+class QueuePair;
+
+/// A QP's sending half: the send queue, cutting requests into packets, and on RC, going back
+/// when they are not acknowledged.
+class Requester {
+public:
+    explicit Requester(QueuePair& qp) : qp_(qp) {}
+
+    /// `path` is where a UD request goes, if its address handle is good.
+    Errno post(const SendRequest& request, std::optional<AddressVector> path, Cause call);
+    /// Tells the adapter of all that has been posted.
+    void ring_doorbell();
+    void free_slots_through(std::uint64_t request) { freed_ = std::max(freed_, request); }
+
+    /// Null if there is nothing to send now.
+    PacketPtr next_packet();
+    /// A UC or UD packet has been handed to the port, which is all that its sender will know.
+    void on_sent(std::uint64_t request, Cause cause);
+    void on_response(Packet& packet);
+
+    void start(Psn first);
+    void flush();
+    void reset();
+    /// No request has been begun and left unfinished.
+    bool is_drained() const { return queue_.empty() || !queue_.front().begun; }
+    bool has_work() const { return !queue_.empty(); }
+    /// The id of an unfinished request that uses this lkey.
+    std::optional<std::uint64_t> request_using(MemoryKey lkey) const;
+
+private:
+    /// Counts packets as PSNs do, but never wraps.
+    using Sequence = std::uint64_t;
+
+    struct Failure {
+        Status status;
+        FindingId finding;
+    };
+
+    struct Work {
+        SendRequest request;
+        std::uint64_t number = 0;
+        std::uint64_t length = 0;
+        bool signaled = false;
+        std::optional<AddressVector> path{};
+        Cause cause{};
+        bool begun = false;
+        Sequence first = 0;
+        Sequence end = 0;
+        /// It will end with this, once those before it have ended.
+        std::optional<Failure> failure{};
+        /// Of its source buffer, when it was posted.
+        std::optional<std::size_t> fingerprint{};
+        Knowledge known{};
+    };
+
+    // The send queue: requester.cpp.
+    Problem explain_full_queue() const;
+    void on_doorbell(std::uint64_t through);
+    void on_fetched(std::uint64_t through);
+    bool may_begin(const Work& work) const;
+    void begin(Work& work);
+    std::optional<Failure> validate(const Work& work) const;
+    std::optional<Failure> work_on_keys(const Work& work) const;
+    PacketPtr make_packet(Work& work);
+    void fill_headers(const Work& work, std::uint64_t offset, Packet& packet) const;
+    bool fill_payload(Work& work, std::uint64_t offset, Packet& packet);
+    void check_unchanged(Work& work, std::string_view finding, Cause cause);
+    void retire(Cause cause);
+    void finish(Status status, Cause cause);
+
+    // Acknowledgement and retry: reliability.cpp.
+    bool acknowledge(Sequence end, Cause cause);
+    void on_nak(const Packet& packet);
+    void on_rnr_nak(const Packet& packet);
+    void on_data(Packet& packet, Sequence sequence);
+    void advance(Sequence acknowledged, Cause cause);
+    void retry(Cause cause);
+    void go_back(Cause cause);
+    void seek(Sequence sequence);
+    void fail(Status status, Problem problem, Cause cause);
+    void restart_ack_timer();
+    void set_deadline(Time deadline);
+    void on_timer();
+
+    Psn psn_of(Sequence sequence) const {
+        return psn_origin_ + static_cast<std::uint32_t>(sequence);
+    }
+
+    QueuePair& qp_;
+    /// Requests that have not finished, oldest first.
+    std::deque<Work> queue_;
+    // Requests are numbered from 1, and freed <= finished <= fetched <= rung <= posted.
+    std::uint64_t posted_ = 0;
+    std::uint64_t rung_ = 0;
+    std::uint64_t fetched_ = 0;
+    std::uint64_t freed_ = 0;
+    std::uint64_t last_signaled_ = 0;
+    /// The request in `queue_` that the next packet comes from.
+    std::size_t cursor_ = 0;
+    std::uint32_t reads_outstanding_ = 0;
+
+    // acknowledged <= next <= sent
+    Sequence acknowledged_ = 0;
+    Sequence next_ = 0;
+    Sequence sent_ = 0;
+    /// Just past the last packet that asked for an answer.
+    Sequence asked_ = 0;
+    Psn psn_origin_;
+
+    std::uint32_t retries_ = 0;
+    std::uint32_t rnr_retries_ = 0;
+    /// Answers that show the gap which is being resent already must not start another resend.
+    bool has_gone_back_ = false;
+    std::optional<Duration> rnr_wait_;
+    Cause resend_cause_;
+    Cause timer_cause_;
+    Time deadline_ = forever;
+    /// One engine event serves however often the deadline moves later.
+    Time timer_event_ = forever;
+};
+
+} // namespace rdmalab::sim

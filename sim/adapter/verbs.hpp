@@ -1,0 +1,70 @@
+#pragma once
+
+#include "sim/adapter/adapter.hpp"
+#include "verbs_api/driver.hpp"
+
+namespace rdmalab::sim {
+
+/// The verbs of one open device, as the kernel and the provider library carry them out. Every
+/// call returns at once; the owner's signal says when to look again.
+class Verbs {
+public:
+    template <class T>
+    using Outcome = driver::Outcome<T>;
+
+    Verbs(Adapter& adapter, Owner& owner);
+    Verbs(const Verbs&) = delete;
+    Verbs& operator=(const Verbs&) = delete;
+    /// Destroys what the process has left, as the kernel does when a device is closed.
+    ~Verbs();
+
+    Adapter& adapter() const { return adapter_; }
+    DeviceAttributes query_device() const;
+    Outcome<PortAttributes> query_port(PortNumber number) const;
+    Outcome<Gid> query_gid(PortNumber number, std::uint8_t index) const;
+
+    Outcome<PdId> allocate_pd();
+    Outcome<Region> register_memory(PdId pd, Address address, std::uint64_t length,
+                                    Flags<Access> access);
+    Outcome<driver::CreatedMw> allocate_window(PdId pd);
+    ChannelId create_channel();
+    Outcome<driver::CreatedCq> create_cq(std::uint32_t entries, std::optional<ChannelId> channel);
+    Outcome<driver::CreatedSrq> create_srq(PdId pd, SrqAttributes attributes);
+    Outcome<AhId> create_ah(PdId pd, const AddressVector& path);
+    Outcome<driver::CreatedQp> create_qp(QpSetup setup);
+    Errno destroy(ObjectKind kind, std::uint32_t number);
+
+    QueuePair& qp(Qpn number) const { return objects_.qps[number]; }
+    CompletionQueue& cq(CqId id) const { return objects_.cqs[id]; }
+    ReceiveQueue& srq(SrqId id) const { return objects_.srqs[id]; }
+    Channel& channel(ChannelId id) const { return objects_.channels[id]; }
+    std::deque<AsyncEvent>& events() { return opening_.events; }
+
+    Errno arm_srq(SrqId id, std::uint32_t limit);
+    Errno attach_multicast(Qpn number, const Gid& group, Lid lid);
+    Errno detach_multicast(Qpn number, const Gid& group);
+    /// The doorbell is rung apart, once for a list.
+    Errno post_send(QueuePair& sender, const SendRequest& request, Cause call) const;
+    /// Takes the oldest completion, and frees the slots that it stands for.
+    std::optional<driver::Polled> poll(CqId id);
+
+    static std::uint64_t pages_in(Address address, std::uint64_t length);
+
+private:
+    tl::unexpected<Errno> refuse(Errno error, Problem problem) const;
+    std::optional<Problem> check_count(ObjectKind kind, std::size_t existing,
+                                       std::uint32_t most) const;
+    std::optional<Problem> users_of(ObjectKind kind, std::uint32_t number) const;
+    void adopt(ObjectKind kind, std::uint32_t number, std::optional<PdId> pd = {});
+    void remove(ObjectKind kind, std::uint32_t number);
+    void remove_qp(QueuePair& doomed);
+    void remove_key(MemoryKey key);
+
+    Adapter& adapter_;
+    Adapter::Objects& objects_;
+    Opening opening_;
+    /// Each object made here, with the domain that it counts against.
+    std::map<std::pair<ObjectKind, std::uint32_t>, std::optional<PdId>> owned_;
+};
+
+} // namespace rdmalab::sim

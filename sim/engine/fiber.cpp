@@ -1,0 +1,91 @@
+#include "sim/engine/fiber.hpp"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+// Weak, so that programs built with AddressSanitizer work against a library built without it.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom, size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** bottom, size_t* size);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, size_t size);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace rdmalab::sim {
+namespace {
+
+namespace context = boost::context;
+
+/// What a thread gets, so that a program which fits one fits here. Untouched pages cost nothing.
+constexpr std::size_t stack_size = std::size_t{8} << 20U;
+
+struct Extent {
+    const void* bottom = nullptr;
+    std::size_t size = 0;
+};
+
+// AddressSanitizer must be told of every change of stack, or it reports false errors after a throw.
+void before_switch(void** saved, Extent to) {
+    if (__sanitizer_start_switch_fiber != nullptr) {
+        __sanitizer_start_switch_fiber(saved, to.bottom, to.size);
+    }
+}
+
+Extent after_switch(void* saved) {
+    Extent from;
+    if (__sanitizer_finish_switch_fiber != nullptr) {
+        __sanitizer_finish_switch_fiber(saved, &from.bottom, &from.size);
+    }
+    return from;
+}
+
+} // namespace
+
+struct Fiber::Stacks {
+    context::fiber inside;
+    context::fiber outside;
+    Extent inside_extent;
+    Extent outside_extent;
+};
+
+Fiber::Fiber(std::function<void()> body) : stacks_(std::make_unique<Stacks>()) {
+    context::protected_fixedsize_stack allocator(stack_size);
+    const auto stack = allocator.allocate();
+    stacks_->inside_extent = {static_cast<char*>(stack.sp) - stack.size, stack.size};
+    if (__asan_unpoison_memory_region != nullptr) {
+        // An earlier fiber at this address may have left its last frames marked.
+        __asan_unpoison_memory_region(stacks_->inside_extent.bottom, stack.size);
+    }
+    stacks_->inside = context::fiber(
+        std::allocator_arg, context::preallocated(stack.sp, stack.size, stack), allocator,
+        [&stacks = *stacks_, main = std::move(body)](context::fiber&& caller) {
+            stacks.outside_extent = after_switch(nullptr);
+            stacks.outside = std::move(caller);
+            main();
+            before_switch(nullptr, stacks.outside_extent);
+            return std::move(stacks.outside);
+        });
+}
+
+Fiber::~Fiber() = default;
+
+void Fiber::resume() {
+    void* saved = nullptr;
+    before_switch(&saved, stacks_->inside_extent);
+    stacks_->inside = std::move(stacks_->inside).resume();
+    after_switch(saved);
+}
+
+void Fiber::pause() {
+    void* saved = nullptr;
+    before_switch(&saved, stacks_->outside_extent);
+    stacks_->outside = std::move(stacks_->outside).resume();
+    stacks_->outside_extent = after_switch(saved);
+}
+
+bool Fiber::ended() const {
+    return !stacks_->inside;
+}
+
+} // namespace rdmalab::sim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+namespace rdmalab::sim {
+
+/// SplitMix64. Each component has a stream of its own, so that a draw in one never shifts
+/// another's. The standard distributions are avoided because libraries differ in their results.
+class Random {
+public:
+    Random(std::uint64_t seed, std::uint64_t stream) : state_(seed) {
+        state_ = next() ^ stream;
+        state_ = next();
+    }
+
+    std::uint64_t next() {
+        std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
+        z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9;
+        z = (z ^ (z >> 27U)) * 0x94d049bb133111eb;
+        return z ^ (z >> 31U);
+    }
+
+    std::uint32_t below(std::uint32_t bound) { return static_cast<std::uint32_t>(next() % bound); }
+    bool chance(double probability) {
+        return static_cast<double>(next() >> 11U) < probability * 0x1p53;
+    }
+
+private:
+    std::uint64_t state_;
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "sim/engine/engine.hpp"
+#include "sim/engine/fiber.hpp"
+#include "sim/engine/signal.hpp"
+
+#include <exception>
+
+namespace rdmalab::sim {
+
+/// Runs blocking programs in simulated time, each on a fiber.
+class Scheduler {
+public:
+    struct Wait {
+        Signal& signal;
+        const std::function<bool()>& ready;
+        Time deadline;
+        /// Reports what is being waited for, should the wait never end.
+        const std::function<void()>& explain;
+    };
+
+    /// Called once a run is stuck and its waits have been explained. It must throw.
+    using GiveUp = std::function<void(bool time_is_up)>;
+
+    Scheduler(Engine& engine, Duration time_limit, GiveUp give_up)
+        : engine_(engine), time_limit_(time_limit), give_up_(std::move(give_up)) {}
+
+    /// Returns when all have ended. If one throws, the others are unwound and this throws the same.
+    void run(std::vector<std::function<void()>> programs);
+
+    /// Returns whether `ready` came true by the deadline. Outside `run`, it drives the engine
+    /// itself.
+    bool wait(const Wait& wait);
+
+    /// Tells the programs of a run apart. It is 0 outside them.
+    std::size_t current_program() const { return current_ == nullptr ? 0 : current_->index + 1; }
+
+private:
+    friend class Signal;
+
+    struct Task {
+        std::size_t index = 0;
+        std::unique_ptr<Fiber> fiber{};
+        const Wait* waiting = nullptr;
+        /// Numbers the present wait, so that a wake-up meant for an earlier one is ignored.
+        std::uint64_t wait = 0;
+    };
+
+    void start(std::function<void()> program);
+    void wake_at(Time time, std::size_t index, std::uint64_t wait);
+    void resume(Task& task);
+    bool wait_outside(const Wait& wait);
+    void unwind();
+
+    Engine& engine_;
+    Duration time_limit_;
+    GiveUp give_up_;
+    std::vector<std::unique_ptr<Task>> tasks_;
+    Task* current_ = nullptr;
+    std::size_t running_ = 0;
+    std::uint64_t waits_ = 0;
+    bool unwinding_ = false;
+    std::exception_ptr failure_;
+};
+
+} // namespace rdmalab::sim

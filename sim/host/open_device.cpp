@@ -1,0 +1,177 @@
+#include "sim/host/open_device.hpp"
+
+namespace rdmalab::sim {
+namespace {
+
+using trace::CpuWork;
+
+template <class T>
+std::optional<T> pop(std::deque<T>& queue) {
+    if (queue.empty()) {
+        return std::nullopt;
+    }
+    const T first = queue.front();
+    queue.pop_front();
+    return first;
+}
+
+} // namespace
+
+OpenDevice::~OpenDevice() {
+    for (const auto& [key, address] : mapped_) {
+        process_.memory().unmap(address);
+    }
+}
+
+Verbs& OpenDevice::kernel() {
+    process_.spend(CpuWork::Control, adapter_.profile().control);
+    return verbs_;
+}
+
+LocalPort OpenDevice::default_port() {
+    const Port& port = adapter_.usual_port();
+    return {.number = port.number(),
+            .mtu = adapter_.world().fabric().mtu,
+            .lid = port.lid(),
+            .gid = port.gid()};
+}
+
+OpenDevice::Outcome<Region> OpenDevice::register_memory(PdId pd, std::span<std::byte> memory,
+                                                        Flags<Access> access) {
+    const Profile& profile = adapter_.profile();
+    const auto pages = static_cast<std::int64_t>(Verbs::pages_in({}, memory.size()));
+    process_.spend(CpuWork::Register, profile.control + profile.pin_page * pages);
+    const Address address = process_.memory().map(memory);
+    auto region = verbs_.register_memory(pd, address, memory.size(), access);
+    if (region) {
+        mapped_[region->lkey] = address;
+    } else {
+        process_.memory().unmap(address);
+    }
+    return region;
+}
+
+Errno OpenDevice::destroy(ObjectKind kind, std::uint32_t number) {
+    const Errno error = verbs_.destroy(kind, number);
+    if (error == Errno::Ok && kind == ObjectKind::Mr) {
+        process_.memory().unmap(mapped_.extract(MemoryKey{number}).mapped());
+    }
+    return error;
+}
+
+OpenDevice::Outcome<driver::QpStatus> OpenDevice::query_qp(Qpn qp) {
+    const QueuePair& queried = kernel().qp(qp);
+    driver::QpStatus status{.attributes = queried.attributes(),
+                            .draining = queried.state() == QpState::Sqd &&
+                                        !queried.requester().is_drained()};
+    status.attributes.state = queried.state();
+    return status;
+}
+
+template <class Request, class Post>
+driver::Device::Posted OpenDevice::post_each(std::span<const Request> requests,
+                                             std::span<const Cause> calls, Post post) {
+    process_.spend(CpuWork::Post, adapter_.profile().post * std::ssize(requests));
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+        if (const Errno error = post(requests[i], i < calls.size() ? calls[i] : Cause{});
+            error != Errno::Ok) {
+            return {.accepted = i, .error = error};
+        }
+    }
+    return {.accepted = requests.size()};
+}
+
+driver::Device::Posted OpenDevice::post_send(Qpn qp, std::span<const SendRequest> requests,
+                                             std::span<const Cause> calls) {
+    const Posted posted = post_each(requests, calls, [&](const SendRequest& request, Cause call) {
+        return verbs_.post_send(verbs_.qp(qp), request, call);
+    });
+    if (posted.accepted > 0) {
+        verbs_.qp(qp).requester().ring_doorbell();
+    }
+    return posted;
+}
+
+driver::Device::Posted OpenDevice::post_receive(Qpn qp, std::span<const ReceiveRequest> requests,
+                                                std::span<const Cause> calls) {
+    return post_each(requests, calls, [&](const ReceiveRequest& request, Cause call) {
+        return verbs_.qp(qp).post_receive(request, call);
+    });
+}
+
+driver::Device::Posted OpenDevice::post_receive(SrqId srq, std::span<const ReceiveRequest> requests,
+                                                std::span<const Cause> calls) {
+    return post_each(requests, calls, [&](const ReceiveRequest& request, Cause call) {
+        return verbs_.srq(srq).post(request, call);
+    });
+}
+
+std::optional<driver::Polled> OpenDevice::poll(CqId cq, Duration timeout) {
+    const auto ready = [&] { return verbs_.cq(cq).has_completion(); };
+    const auto stuck = [&] { return explain_empty(cq); };
+    if (!ready() && timeout > Duration{}) {
+        process_.spin(ready, timeout, stuck);
+    } else if (!ready()) {
+        process_.back_off(adapter_.profile().poll, stuck);
+    }
+    if (ready()) {
+        process_.spend(CpuWork::Poll, adapter_.profile().poll);
+    }
+    return verbs_.poll(cq);
+}
+
+Problem OpenDevice::explain_empty(CqId cq) const {
+    Problem problem{.id = "stuck-on-nothing", .details = {{"cq", cq}}};
+    adapter_.objects().qps.for_each([&](QueuePair& qp) {
+        if (qp.setup().send_cq == cq && qp.requester().has_work()) {
+            problem = {.id = "stuck-on-send",
+                       .details = {{"cq", cq}, {"qp", qp.number()}, {"state", qp.state()}}};
+            if (const auto loss = adapter_.world().last_loss.find(qp.name());
+                loss != adapter_.world().last_loss.end()) {
+                problem.because = loss->second;
+            }
+        } else if (qp.setup().recv_cq == cq && !qp.receives().waiting.empty() &&
+                   problem.id == "stuck-on-nothing") {
+            problem = {.id = "stuck-on-receive",
+                       .details = {{"cq", cq}, {"qp", qp.number()}, {"state", qp.state()}}};
+        }
+    });
+    return problem;
+}
+
+Problem OpenDevice::explain_silent(ChannelId channel) const {
+    Problem problem{.id = "stuck-unarmed", .details = {{"channel", channel}}};
+    bool missed = false;
+    adapter_.objects().cqs.for_each([&](const CompletionQueue& cq) {
+        if (!missed && cq.channel() != nullptr && cq.channel()->id == channel && cq.is_armed()) {
+            missed = cq.has_completion();
+            problem = missed ? Problem{.id = "stuck-missed-event", .details = {{"cq", cq.id()}}}
+                             : explain_empty(cq.id());
+        }
+    });
+    return problem;
+}
+
+std::optional<CqId> OpenDevice::next_cq_event(ChannelId channel, Duration timeout) {
+    const auto ready = [&] { return !verbs_.channel(channel).fired.empty(); };
+    if (process_.wait(ready, std::max(timeout, adapter_.profile().system_call),
+                      [&] { return explain_silent(channel); })) {
+        process_.spend(CpuWork::Interrupt, adapter_.profile().interrupt);
+    }
+    return pop(verbs_.channel(channel).fired);
+}
+
+std::optional<AsyncEvent> OpenDevice::next_async_event(Duration timeout) {
+    process_.wait([&] { return !verbs_.events().empty(); },
+                  std::max(timeout, adapter_.profile().system_call),
+                  [] { return Problem{.id = "stuck-on-event"}; });
+    return pop(verbs_.events());
+}
+
+Errno OpenDevice::arm_cq(CqId cq, bool solicited_only) {
+    process_.spend(CpuWork::Post, adapter_.profile().post);
+    verbs_.cq(cq).arm(solicited_only);
+    return Errno::Ok;
+}
+
+} // namespace rdmalab::sim

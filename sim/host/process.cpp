@@ -1,0 +1,195 @@
+#include "sim/host/process.hpp"
+
+#include "sim/host/open_device.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdmalab::sim {
+namespace {
+
+/// One way, by TCP over a management network. An estimate.
+constexpr Duration out_of_band_latency = 25us;
+constexpr Duration clock_read_time = 20ns;
+/// A loop of empty polls overshoots a deadline of its own by at most this share, or this long.
+constexpr std::int64_t back_off_share = 64;
+constexpr Duration longest_back_off = 25us;
+
+/// Hosts get different addresses, so that using one's own for the peer's fails as it would.
+Address first_address(HostId host) {
+    return {0x7f00'0000'0000 + (std::uint64_t{host.value % 0x100} << 32U) + 0x1'0000};
+}
+
+} // namespace
+
+Process::Process(Processes& all, HostId id)
+    : all_(all), id_(id), site_(all.network().world(), id, std::nullopt),
+      memory_(first_address(id)), owner_{.memory = memory_} {}
+
+Process::~Process() = default;
+
+std::vector<std::string> Process::device_names() {
+    const fabric::Fabric& fabric = site_.world().fabric();
+    std::vector<std::string> names;
+    for (const NodeId adapter : fabric[id_].adapters) {
+        names.push_back(fabric[adapter].device);
+    }
+    return names;
+}
+
+Adapter* Process::usual_adapter() const {
+    Adapter* best = nullptr;
+    for (const NodeId id : site_.world().fabric()[id_].adapters) {
+        Adapter& other = all_.network().adapter(id);
+        best = best == nullptr || other.usual_port().state() > best->usual_port().state() ? &other
+                                                                                          : best;
+    }
+    return best;
+}
+
+driver::Outcome<std::unique_ptr<driver::Device>> Process::open_device(std::string_view name) {
+    const auto names = device_names();
+    const auto named = std::ranges::find(names, name);
+    Adapter* adapter = name.empty() ? usual_adapter() : nullptr;
+    if (named != names.end()) {
+        adapter =
+            &all_.network().adapter(site_.world().fabric()[id_].adapters[named - names.begin()]);
+    }
+    if (adapter == nullptr) {
+        return tl::make_unexpected(site_.refuse(
+            Errno::NoDevice, {.id = "no-such-device",
+                              .details = {{"device", name}, {"devices", join(names, ", ")}}}));
+    }
+    spend(trace::CpuWork::Control, adapter->profile().control);
+    return std::make_unique<OpenDevice>(*this, *adapter);
+}
+
+std::vector<NetworkInterface> Process::interfaces() {
+    return {};
+}
+
+driver::ConnectionManager& Process::connection_manager() {
+    return *connection_manager_;
+}
+
+Time Process::read_clock() {
+    // Time passes only inside calls, so a loop that does nothing but watch the clock needs help.
+    if (last_clock_read_ == now()) {
+        back_off(clock_read_time, [] { return Problem{.id = "stuck-sleeping"}; });
+    }
+    last_clock_read_ = now();
+    return now();
+}
+
+bool Process::wait(const std::function<bool()>& ready, Duration timeout,
+                   const std::function<Problem()>& stuck) {
+    const Time since = idling_.until == now() ? idling_.since : now();
+    const std::function explain = [&] {
+        Problem problem = stuck();
+        problem.details.emplace_back("since", since);
+        site_.report(std::move(problem));
+    };
+    all_.note_use(*this);
+    return all_.scheduler().wait({.signal = owner_.changed,
+                                  .ready = ready,
+                                  .deadline = deadline_after(now(), timeout),
+                                  .explain = explain});
+}
+
+void Process::sleep_for(Duration duration) {
+    wait([] { return false; }, duration, [] { return Problem{.id = "stuck-sleeping"}; });
+}
+
+void Process::spend(trace::CpuWork work, Duration duration) {
+    site_.emit({}, trace::CpuBusy{work, duration});
+    cpu_time_ += duration;
+    sleep_for(duration);
+}
+
+bool Process::spin(const std::function<bool()>& ready, Duration timeout,
+                   const std::function<Problem()>& stuck) {
+    // Spins that follow one another are one event, whose length is known only afterwards.
+    if (idling_.until != now()) {
+        idling_ = {.since = now(),
+                   .until = now(),
+                   .event = site_.emit({}, trace::CpuBusy{trace::CpuWork::Poll})};
+    }
+    const Time start = now();
+    const Idling before = idling_;
+    const bool came = wait(ready, timeout, stuck);
+    cpu_time_ += now() - start;
+    idling_ = {.since = before.since, .until = now(), .event = before.event};
+    if (before.event) {
+        std::get<trace::CpuBusy>(site_.world().recorder.trace().events[before.event->value].body)
+            .duration = now() - before.since;
+    }
+    return came;
+}
+
+void Process::back_off(Duration least, const std::function<Problem()>& stuck) {
+    const Duration idle = idling_.until == now() ? now() - idling_.since : Duration{};
+    const std::uint64_t seen = owner_.changed.count();
+    const bool changed = spin([&] { return owner_.changed.count() != seen; },
+                              std::clamp(idle / back_off_share, least, longest_back_off), stuck);
+    if (changed) {
+        idling_ = {};
+    }
+}
+
+bool Process::wait_for_memory(const std::function<bool()>& ready, Duration timeout) {
+    return spin(ready, timeout, [] { return Problem{.id = "stuck-on-memory"}; });
+}
+
+void Process::send(HostId to, Bytes message) {
+    all_.note_use(*this);
+    Process& peer = all_[to];
+    peer.inbox_[id_].push_back({.bytes = std::move(message),
+                                .arrival = now() + out_of_band_latency,
+                                .known = owner_.known});
+    site_.engine().after(out_of_band_latency, [&peer] { peer.owner_.changed.notify(); });
+}
+
+Bytes Process::receive(HostId from) {
+    auto& messages = inbox_[from];
+    const bool came =
+        wait([&] { return !messages.empty() && messages.front().arrival <= now(); }, forever,
+             [&] {
+                 return Problem{.id = "stuck-on-message",
+                                .details = {{"peer", site_.world().fabric()[from].name}}};
+             });
+    if (!came) {
+        return {};
+    }
+    Message message = std::move(messages.front());
+    messages.pop_front();
+    owner_.known.learn(message.known);
+    return std::move(message.bytes);
+}
+
+Process& Processes::operator[](HostId host) {
+    const auto [entry, is_new] = processes_.try_emplace(host, *this, host);
+    if (is_new) {
+        entry->second.owner().locked_limit = locked_limit_;
+    }
+    return entry->second;
+}
+
+void Processes::note_use(Process& process) {
+    Process* last = std::exchange(last_used_by_program_[scheduler_.current_program()], &process);
+    if (last != nullptr && last != &process) {
+        process.owner().known.learn(last->owner().known);
+    }
+}
+
+void Processes::share_knowledge() {
+    Knowledge all;
+    for (auto& [host, process] : processes_) {
+        all.learn(process.owner().known);
+    }
+    for (auto& [host, process] : processes_) {
+        process.owner().known = all;
+    }
+    last_used_by_program_.clear();
+}
+
+} // namespace rdmalab::sim

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "sim/engine/scheduler.hpp"
+#include "sim/host/local_memory.hpp"
+#include "sim/network.hpp"
+#include "verbs_api/driver.hpp"
+
+namespace rdmalab::sim {
+
+class Processes;
+
+/// The process on a host that programs run in. It turns models that never block into calls that
+/// do, and charges them CPU time.
+class Process final : public driver::Host {
+public:
+    Process(Processes& all, HostId id);
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+    ~Process() override;
+
+    std::vector<std::string> device_names() override;
+    driver::Outcome<std::unique_ptr<driver::Device>> open_device(std::string_view name) override;
+    std::vector<NetworkInterface> interfaces() override;
+    driver::ConnectionManager& connection_manager() override;
+    Time now() override { return site_.now(); }
+    Time read_clock() override;
+    void sleep_for(Duration duration) override;
+    bool wait_for_memory(const std::function<bool()>& ready, Duration timeout) override;
+    void send(HostId to, Bytes message) override;
+    Bytes receive(HostId from) override;
+
+    const Site& site() const { return site_; }
+    Owner& owner() { return owner_; }
+    LocalMemory& memory() { return memory_; }
+    Duration cpu_time() const { return cpu_time_; }
+
+    /// Keeps the CPU busy.
+    void spend(trace::CpuWork work, Duration duration);
+    /// Sleeps until `ready` or the timeout. `stuck` says what for, should neither ever come.
+    bool wait(const std::function<bool()>& ready, Duration timeout,
+              const std::function<Problem()>& stuck);
+    /// The same, with the CPU busy all the while.
+    bool spin(const std::function<bool()>& ready, Duration timeout,
+              const std::function<Problem()>& stuck);
+    /// A look that found nothing, as part of what may be a loop. The longer such looks have gone
+    /// on, the longer it parks, until anything changes for this process.
+    void back_off(Duration least, const std::function<Problem()>& stuck);
+
+private:
+    struct Message {
+        Bytes bytes;
+        Time arrival;
+        Knowledge known;
+    };
+
+    Adapter* usual_adapter() const;
+
+    Processes& all_;
+    HostId id_;
+    Site site_;
+    LocalMemory memory_;
+    Owner owner_;
+    std::map<HostId, std::deque<Message>> inbox_;
+    std::unique_ptr<driver::ConnectionManager> connection_manager_;
+    Duration cpu_time_{};
+    std::optional<Time> last_clock_read_;
+    /// The present run of looks that found nothing.
+    struct Idling {
+        Time since{};
+        Time until = Time::min();
+        Cause event{};
+    } idling_;
+};
+
+/// The processes of a simulation, made as hosts are first used.
+class Processes {
+public:
+    Processes(Network& network, Scheduler& scheduler, std::optional<std::uint64_t> locked_limit)
+        : network_(network), scheduler_(scheduler), locked_limit_(locked_limit) {}
+
+    Network& network() const { return network_; }
+    Scheduler& scheduler() const { return scheduler_; }
+    Process& operator[](HostId host);
+    const std::map<HostId, Process>& started() const { return processes_; }
+
+    /// One program may drive several hosts, and then knows on each what it learnt on the others.
+    void note_use(Process& process);
+    /// Between runs, whatever any program knew is known to all.
+    void share_knowledge();
+
+private:
+    Network& network_;
+    Scheduler& scheduler_;
+    std::optional<std::uint64_t> locked_limit_;
+    std::map<HostId, Process> processes_;
+    std::map<std::size_t, Process*> last_used_by_program_;
+};
+
+} // namespace rdmalab::sim

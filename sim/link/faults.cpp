@@ -1,0 +1,80 @@
+#include "sim/link/faults.hpp"
+
+#include "sim/link/node.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace rdmalab::sim {
+namespace {
+
+using Action = fabric::PacketFault::Action;
+
+std::string letters_of(std::string_view text) {
+    std::string letters = lower_case(text);
+    std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
+    return letters;
+}
+
+} // namespace
+
+void Faults::add(const fabric::PacketFault& fault, std::vector<NodeId> senders) {
+    rules_.push_back({.fault = fault, .senders = std::move(senders)});
+}
+
+void Faults::add(const fabric::RandomLoss& loss, std::vector<NodeId> senders, std::uint64_t seed) {
+    rules_.push_back({.fault = {.match = loss.match},
+                      .senders = std::move(senders),
+                      .dice = Random(seed, ~rules_.size()),
+                      .probability = loss.probability});
+}
+
+bool Faults::Rule::matches(const Node& sender, const Packet& packet) const {
+    const fabric::PacketMatch& match = fault.match;
+    if (match.packet ? *match.packet != packet.id : packet.is_management()) {
+        return false;
+    }
+    return (senders.empty() || std::ranges::count(senders, sender.id()) > 0) &&
+           (!match.psn || *match.psn == packet.bth().psn) &&
+           (!match.opcode ||
+            letters_of(label_of(packet)).find(letters_of(*match.opcode)) != std::string::npos);
+}
+
+bool Faults::Rule::strikes() {
+    ++matched;
+    return dice ? dice->chance(probability)
+                : matched >= fault.nth && matched - fault.nth < fault.count;
+}
+
+Duration Faults::judge(const Node& sender, Packet& packet) {
+    Duration delay{};
+    for (std::size_t i = 0; i < rules_.size(); ++i) {
+        Rule& rule = rules_[i];
+        if (!rule.matches(sender, packet) || !rule.strikes()) {
+            continue;
+        }
+        Problem problem{.details = {{"packet", label_of(packet)}, {"psn", packet.bth().psn}},
+                        .severity = Severity::Note};
+        switch (rule.fault.action) {
+        case Action::Drop:
+            problem.id = rule.dice ? "fault-loss" : "fault-drop";
+            packet.fate = Packet::Fate::Lost;
+            break;
+        case Action::Corrupt:
+            problem.id = "fault-corrupt";
+            packet.fate = Packet::Fate::Corrupt;
+            break;
+        case Action::Delay:
+            problem.id = "fault-delay";
+            problem.details.emplace_back("delay", rule.fault.delay);
+            delay += rule.fault.delay;
+            packet.provenance.repeat = true;
+            break;
+        }
+        packet.fault = sender.report(std::move(problem), packet.cause, i + 1);
+        sender.world().last_loss[packet.provenance.requester] = *packet.fault;
+    }
+    return delay;
+}
+
+} // namespace rdmalab::sim

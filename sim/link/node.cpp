@@ -1,0 +1,79 @@
+#include "sim/link/node.hpp"
+
+#include "core/wire/packet.hpp"
+
+namespace rdmalab::sim {
+
+std::string label_of(const Packet& packet) {
+    return wire::label(packet.headers.transport, packet.payload);
+}
+
+Node::Node(World& world, NodeId id) : Site(world, world.fabric()[id].host, id), id_(id) {
+    const auto& identities = description().ports;
+    ports_.reserve(identities.size());
+    for (const auto& [guid, lid] : identities) {
+        Port& added = ports_.emplace_back(*this, static_cast<PortNumber>(ports_.size()), guid);
+        added.configure({.lid = lid}, PortState::Down);
+    }
+}
+
+void Node::send(Port& from, PacketPtr packet) {
+    packet->size = wire::wire_size(packet->headers, packet->payload.size());
+    const Duration delay =
+        world().faults.empty() ? Duration{} : world().faults.judge(*this, *packet);
+    if (delay == Duration{}) {
+        depart(from, std::move(packet));
+    } else {
+        engine().after(delay,
+                       [this, &from, held = packet.release()] { depart(from, PacketPtr(held)); });
+    }
+}
+
+void Node::announce(Packet& packet) const {
+    packet.has_left_source = true;
+    ++world().counters.packets;
+    if (!listening()) {
+        return;
+    }
+    Bytes bytes = wire::emit(packet.headers, packet.payload);
+    if (packet.fate == Packet::Fate::Corrupt) {
+        constexpr std::size_t crc_bytes = 6;
+        bytes.at(bytes.size() - crc_bytes - 1) ^= std::byte{1};
+    }
+    packet.cause =
+        emit(packet.cause,
+             trace::PacketSent{.packet = packet.id,
+                               .link_layer = LinkLayer::InfiniBand,
+                               .label = label_of(packet),
+                               .management = packet.is_management(),
+                               .dest_qp = packet.bth().dest_qp,
+                               .psn = packet.bth().psn,
+                               .payload = static_cast<std::uint32_t>(packet.payload.size()),
+                               .size = packet.size,
+                               .bytes = world().recorder.keep(bytes)});
+}
+
+bool Node::accept(Packet& packet) const {
+    packet.cause = emit(packet.cause, trace::PacketReceived{packet.id});
+    if (packet.fate == Packet::Fate::Corrupt) {
+        drop(packet, {.id = "bad-crc", .severity = Severity::Note, .because = packet.fault});
+    }
+    return packet.fate != Packet::Fate::Corrupt;
+}
+
+FindingId Node::drop(Packet& packet, Problem problem) const {
+    problem.details.emplace_back("packet", label_of(packet));
+    const FindingId finding =
+        report(std::move(problem), packet.cause, packet.provenance.requester.key() + 1);
+    world().last_loss[packet.provenance.requester] = finding;
+    drop(packet, finding);
+    return finding;
+}
+
+void Node::drop(Packet& packet, std::optional<FindingId> finding) const {
+    ++world().counters.drops;
+    emit(packet.cause, trace::PacketDropped{packet.id, finding});
+    Port::vacate(packet, now());
+}
+
+} // namespace rdmalab::sim

@@ -1,0 +1,28 @@
+#include "sim/link/packet.hpp"
+
+namespace rdmalab::sim {
+
+void Recycle::operator()(Packet* packet) const {
+    packet->pool->free_.push_back(packet);
+}
+
+PacketPtr PacketPool::make() {
+    if (free_.empty()) {
+        free_.push_back(&all_.emplace_back());
+    }
+    Packet& packet = *free_.back();
+    free_.pop_back();
+    Bytes buffer = std::move(packet.payload);
+    buffer.clear();
+    packet = {.id = PacketId{++made_}, .payload = std::move(buffer), .pool = this};
+    return PacketPtr(&packet);
+}
+
+PacketPtr PacketPool::copy(const Packet& original) {
+    PacketPtr packet = make();
+    *packet = original;
+    packet->ingress = nullptr;
+    return packet;
+}
+
+} // namespace rdmalab::sim

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "core/trace/events.hpp"
+#include "core/wire/headers.hpp"
+#include "sim/link/knowledge.hpp"
+
+#include <deque>
+#include <memory>
+
+namespace rdmalab::sim {
+
+class PacketPool;
+class Port;
+
+/// What the simulator knows of a packet besides its bits. It serves explanations only: no model
+/// decides anything by it.
+struct Provenance {
+    /// The QP whose request this is, or answers.
+    QpName requester{};
+    /// The number of that request in its send queue.
+    std::uint64_t request = 0;
+    /// What the sender's process knew to be done when it sent this.
+    Knowledge known{};
+    /// Sent before, or held back by a fault, so that a copy may have arrived already.
+    bool repeat = false;
+    /// Everything that its QP sent before it has been acknowledged.
+    bool oldest = false;
+    /// Of a NAK: why the responder refused.
+    std::optional<trace::FindingId> refusal{};
+};
+
+struct Packet {
+    enum class Fate : std::uint8_t { Intact, Lost, Corrupt };
+
+    // What every hop reads comes first.
+    Packet* next = nullptr;
+    /// The port in whose buffer it takes up credits.
+    Port* ingress = nullptr;
+    /// When its last bit reaches the node that it is in.
+    Time tail{};
+    /// From the LRH to the VCRC.
+    std::uint32_t size = 0;
+    Fate fate = Fate::Intact;
+    bool has_left_source = false;
+    trace::Cause cause{};
+    PacketId id{};
+    wire::Headers headers{};
+
+    Bytes payload{};
+    /// The payload comes over PCIe, rather than with the request.
+    bool from_memory = false;
+    /// The fault that decided its fate.
+    std::optional<trace::FindingId> fault{};
+    Provenance provenance{};
+    PacketPool* pool = nullptr;
+
+    const wire::Bth& bth() const { return headers.transport.bth; }
+    bool is_management() const { return headers.lrh.lane == wire::management_lane; }
+};
+
+struct Recycle {
+    void operator()(Packet* packet) const;
+};
+using PacketPtr = std::unique_ptr<Packet, Recycle>;
+
+/// First in, first out, linked through the packets themselves.
+class PacketQueue {
+public:
+    bool empty() const { return head_ == nullptr; }
+    Packet& front() const { return *head_; }
+
+    void push(PacketPtr packet) {
+        Packet* last = packet.release();
+        last->next = nullptr;
+        (empty() ? head_ : tail_->next) = last;
+        tail_ = last;
+    }
+
+    PacketPtr pop() {
+        PacketPtr first(head_);
+        head_ = first->next;
+        return first;
+    }
+
+private:
+    Packet* head_ = nullptr;
+    Packet* tail_ = nullptr;
+};
+
+/// Owns every packet, so those still in queues or events at the end need no clearing up.
+class PacketPool {
+public:
+    PacketPtr make();
+    /// A multicast packet's twin. It has the same id, and takes up no buffer.
+    PacketPtr copy(const Packet& original);
+    std::size_t in_use() const { return all_.size() - free_.size(); }
+
+private:
+    friend struct Recycle;
+
+    std::deque<Packet> all_;
+    std::vector<Packet*> free_;
+    std::uint64_t made_ = 0;
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "sim/adapter/adapter.hpp"
+#include "sim/subnet/manager.hpp"
+
+namespace rdmalab::sim {
+
+/// A fabric's hardware and its management, built from its description and cabled.
+class Network {
+public:
+    explicit Network(World& world);
+    Network(const Network&) = delete;
+    Network& operator=(const Network&) = delete;
+    ~Network();
+
+    /// Runs the engine until the subnet manager, if there is one, has finished its first sweep.
+    void bring_up();
+    void inject(const fabric::Fault& fault);
+
+    World& world() const { return world_; }
+    Node& node(NodeId id) const { return *nodes_.at(id.value); }
+    Adapter& adapter(NodeId id) const { return dynamic_cast<Adapter&>(node(id)); }
+
+private:
+    std::vector<NodeId> senders_of(const fabric::PacketMatch& match) const;
+    void change_link(const fabric::LinkChange& change);
+
+    World& world_;
+    std::vector<std::unique_ptr<Node>> nodes_;
+    std::vector<Adapter*> adapters_;
+    std::deque<Agent> agents_;
+    std::unique_ptr<SubnetManager> manager_;
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,80 @@
+#include "sim/simulation.hpp"
+
+#include "sim/host/process.hpp"
+
+namespace rdmalab::sim {
+
+struct Simulation::Parts {
+    Parts(trace::Recorder& recorder, const Options& options)
+        : world{.recorder = recorder, .seed = options.seed, .find_hazards = options.find_hazards},
+          network(world), scheduler(world.engine, options.time_limit,
+                                    [this, limit = options.time_limit](bool time_is_up) {
+                                        give_up(time_is_up, limit);
+                                    }),
+          processes(network, scheduler, options.locked_memory_limit) {}
+
+    [[noreturn]] void give_up(bool time_is_up, Duration limit) {
+        if (!time_is_up) {
+            throw RunStuck(
+                "every program waits for something that can never happen; the findings say what");
+        }
+        Site(world, std::nullopt, std::nullopt)
+            .report({.id = "time-limit", .details = {{"limit", limit}}});
+        throw RunStuck(fmt::format("the programs were still running after {} of simulated time; "
+                                   "the findings say what they waited for",
+                                   to_text(limit)));
+    }
+
+    World world;
+    Network network;
+    Scheduler scheduler;
+    Processes processes;
+};
+
+Simulation::Simulation(fabric::Fabric fabric, const Options& options)
+    : Backend({.seed = options.seed, .fabric = std::move(fabric)}, options.recording),
+      parts_(std::make_unique<Parts>(recorder(), options)) {
+    parts_->network.bring_up();
+}
+
+Simulation::~Simulation() = default;
+
+void Simulation::run(std::vector<Program> programs) {
+    std::vector<std::function<void()>> mains;
+    mains.reserve(programs.size());
+    for (Program& program : programs) {
+        mains.emplace_back(
+            [&place = host(program.host), main = std::move(program.main)] { main(place); });
+    }
+    parts_->processes.share_knowledge();
+    parts_->scheduler.run(std::move(mains));
+    parts_->processes.share_knowledge();
+}
+
+const trace::Trace& Simulation::trace() {
+    const World& world = parts_->world;
+    world.counters.visit_fields(
+        [&](std::string_view name, std::uint64_t count) { recorder().set_counter(name, count); });
+    for (const auto& [host, process] : parts_->processes.started()) {
+        recorder().set_counter("cpu_ns." + world.fabric()[host].name, process.cpu_time() / 1ns);
+    }
+    return Backend::trace();
+}
+
+Time Simulation::now() const {
+    return parts_->world.engine.now();
+}
+
+void Simulation::inject(const fabric::Fault& fault) {
+    parts_->network.inject(fault);
+}
+
+void Simulation::limit_locked_memory(std::string_view host_name, std::uint64_t bytes) {
+    parts_->processes[parts_->world.fabric().find_host(host_name)].owner().locked_limit = bytes;
+}
+
+driver::Host& Simulation::start_process(HostId id) {
+    return parts_->processes[id];
+}
+
+} // namespace rdmalab::sim
