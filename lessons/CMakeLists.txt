@@ -1,12 +1,10 @@
 rdmalab_library(lessons
-  SOURCES actions.cpp arguments.cpp calls.cpp changes.cpp checks.cpp course.cpp definition.cpp
-          event_pattern.cpp lesson.cpp prose.cpp results.cpp run.cpp run_file.cpp stage.cpp
-          workloads/connection.cpp workloads/workloads.cpp
+  SOURCES actions.cpp arguments.cpp calls.cpp changes.cpp checks.cpp cm_calls.cpp course.cpp
+          definition.cpp event_pattern.cpp lesson.cpp prose.cpp results.cpp run.cpp run_file.cpp
+          stage.cpp workloads/comparisons.cpp workloads/connection.cpp workloads/counter.cpp
+          workloads/memory.cpp workloads/peers.cpp workloads/workloads.cpp
   PUBLIC rdmalab::trace
-  PRIVATE rdmalab::fabric rdmalab::hw rdmalab::verbs_api)
-if(TARGET rdmalab::sim)
-  target_link_libraries(rdmalab_lessons PRIVATE rdmalab::sim)
-endif()
+  PRIVATE rdmalab::fabric rdmalab::hw rdmalab::sim)
 
 set_source_files_properties(course.cpp PROPERTIES
   COMPILE_DEFINITIONS RDMALAB_COURSE_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/course")

@@ -74,6 +74,9 @@ Table tabulate(const json::Value& rows, const json::Value& columns) {
 Table perform_workload(const Step& step, Stage& stage) {
     const json::Value measured = workload_of(step).run(stage, arguments_of(step, stage));
     stage.results().set(step.id, measured);
+    if (!measured.object().empty()) {
+        stage.results().set(step.id + ".last", measured.object().back().value);
+    }
     const json::Value* columns = step.definition.find("table");
     return one_or_many(columns).empty() ? Table{} : tabulate(measured, *columns);
 }

@@ -27,14 +27,19 @@ struct Change : Action {
 };
 
 /// Starts its own programs. It returns what it measured: an object of values, or of rows, which
-/// are objects of values. Later steps name them as "$STEP.VALUE" or "$STEP.ROW.VALUE".
+/// are objects of values. Later steps name them as "$STEP.VALUE" or "$STEP.ROW.VALUE", where
+/// ROW may be "last".
 struct Workload : Action {
     json::Value (*run)(Stage&, const Arguments&);
-    /// The names of its rows, where they are words that a lesson may want to put in its own.
+    /// The words in its table, for which a lesson may give labels.
     std::vector<std::string> words{};
+    /// If so, it is skipped where the trace shows none.
+    bool counts_packets = false;
 };
 
 const std::vector<Call>& calls();
+/// Those of librdmacm, which `calls` includes.
+std::vector<Call> cm_calls();
 const std::vector<Change>& changes();
 const std::vector<Workload>& workloads();
 

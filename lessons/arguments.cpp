@@ -2,13 +2,15 @@
 
 namespace rdmalab::lessons {
 
-json::Value Arguments::value(std::string_view key, json::Value otherwise) const {
-    if (const json::Value* given = find(key)) {
-        return *given;
-    }
+json::Value Arguments::as_written(json::Value value) const {
     json::Value placed = step_;
-    placed.data() = std::move(otherwise.data());
+    placed.data() = std::move(value.data());
     return placed;
+}
+
+json::Value Arguments::value(std::string_view key, json::Value otherwise) const {
+    const json::Value* given = find(key);
+    return given != nullptr ? *given : as_written(std::move(otherwise));
 }
 
 std::uint32_t Arguments::number(std::string_view key, std::uint32_t otherwise, std::uint32_t least,
@@ -35,9 +37,7 @@ std::uint32_t Arguments::size(std::string_view key, std::uint32_t otherwise,
     return static_cast<std::uint32_t>(*bytes);
 }
 
-Duration Arguments::time(std::string_view key, Duration otherwise) const {
-    // On hardware a lesson really waits this long.
-    constexpr Duration most = 30s;
+Duration Arguments::time(std::string_view key, Duration otherwise, Duration most) const {
     const json::Value* given = find(key);
     if (given == nullptr) {
         return otherwise;
@@ -48,6 +48,16 @@ Duration Arguments::time(std::string_view key, Duration otherwise) const {
                                 given->text(), to_text(most)));
     }
     return *duration;
+}
+
+std::string Arguments::choice(std::string_view key, const std::vector<std::string>& choices) const {
+    const json::Value& given = at(key);
+    for (const std::string& choice : choices) {
+        if (equal_ignoring_case(choice, given.text())) {
+            return choice;
+        }
+    }
+    given.fail(unknown_choice(key, given.text(), choices));
 }
 
 json::Array Arguments::flag_names(std::string_view key) const {

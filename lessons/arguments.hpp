@@ -13,7 +13,8 @@ public:
 
     const json::Value* find(std::string_view key) const { return step_.find(key); }
     const json::Value& at(std::string_view key) const { return step_.at(key); }
-    /// The value of `key`, or `otherwise` as if it were written in the step.
+    /// The value, with the step's place for any complaint about it.
+    json::Value as_written(json::Value value) const;
     json::Value value(std::string_view key, json::Value otherwise) const;
     /// The name of an object. Unless the step says otherwise, the QP is called "qp", and so on.
     json::Value name(std::string_view key) const { return value(key, key); }
@@ -29,8 +30,9 @@ public:
     /// A number of bytes, as 4096 or "64KiB".
     std::uint32_t size(std::string_view key, std::uint32_t otherwise,
                        std::uint32_t least = 0) const;
-    /// A time with its unit.
-    Duration time(std::string_view key, Duration otherwise) const;
+    /// A time with its unit. It has a bound because on hardware a lesson really waits.
+    Duration time(std::string_view key, Duration otherwise, Duration most = 30s) const;
+    std::string choice(std::string_view key, const std::vector<std::string>& choices) const;
 
     /// Written as in C: "LOCAL_WRITE | REMOTE_WRITE", or 0.
     template <class E>

@@ -106,7 +106,7 @@ RemoteMemory remote_memory(Stage& stage, const Arguments& arguments) {
             arguments.get("rkey", json::from_json<MemoryKey>(result(".rkey")))};
 }
 
-/// Posts "count" copies one by one, with rising ids, until one is refused.
+/// Posts "count" copies one by one, with rising ids and immediate values, until one is refused.
 template <class Request, class Post>
 void post_copies(Actor& actor, const Arguments& arguments, Request request, Post post) {
     const std::uint32_t count = arguments.number("count", 1, 1, most_repeats);
@@ -132,7 +132,11 @@ void post_send(Stage& stage, Actor& actor, const Arguments& arguments) {
                                   .to(json::from_json<Qpn>(arguments.at("remote_qpn")),
                                       arguments.get("remote_qkey", ConnectOptions{}.qkey));
     }
-    post_copies(actor, arguments, request, [&](const auto& copy) { return qp.post_send(copy); });
+    post_copies(actor, arguments, request, [&](SendRequest& copy) {
+        auto posted = qp.post_send(copy);
+        ++copy.immediate;
+        return posted;
+    });
 }
 
 void post_recv(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
@@ -214,6 +218,11 @@ void store(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     buffer.show();
 }
 
+void add(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    auto& buffer = actor.get<Buffer>(arguments.name("buffer"));
+    buffer.set_number(buffer.number() + arguments.get<std::uint64_t>("amount", 1));
+}
+
 void sleep(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     actor.host().sleep_for(arguments.time("for", 1ms));
 }
@@ -225,10 +234,8 @@ std::vector<std::string> modify_qp_keys() {
     return keys;
 }
 
-} // namespace
-
-const std::vector<Call>& calls() {
-    static const std::vector<Call> table{
+std::vector<Call> verb_calls() {
+    return {
         {{"ibv_open_device", {}}, open_device},
         {{"ibv_alloc_pd", {"as"}}, alloc_pd},
         {{"ibv_reg_mr", {"as", "pd", "size", "access", "text"}}, reg_mr},
@@ -251,8 +258,19 @@ const std::vector<Call>& calls() {
         {{"destroy", {"object"}}, destroy},
         {{"exchange", {"with", "qp", "psn", "peer_psn"}}, exchange},
         {{"store", {"buffer", "offset", "text"}}, store},
+        {{"add", {"buffer", "amount"}}, add},
         {{"sleep", {"for"}}, sleep},
     };
+}
+
+} // namespace
+
+const std::vector<Call>& calls() {
+    static const std::vector<Call> table = [] {
+        std::vector<Call> all = verb_calls();
+        std::ranges::move(cm_calls(), std::back_inserter(all));
+        return all;
+    }();
     return table;
 }
 

@@ -5,6 +5,7 @@
 #include "lessons/workloads/connection.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace rdmalab::lessons {
 namespace {
@@ -68,10 +69,12 @@ Reading count_findings(const json::Value& check, Stage& stage, Events events) {
     return {fmt::format("count(finding {})", id.text()), std::ranges::count_if(events, matches)};
 }
 
-/// Replays what the trace shows of some memory. It reads as text, up to the first zero byte.
+/// Replays what the trace shows of some memory. "memory" reads it as text, up to the first zero
+/// byte, and "number" as 64 bits.
 Reading read_memory(const json::Value& check, Stage& stage, Events events) {
     const Arguments arguments(check);
-    const json::Value& name = check.at("memory");
+    const bool as_number = check.find("number") != nullptr;
+    const json::Value& name = check.at(as_number ? "number" : "memory");
     const Actor& owner = stage.owner_of(name).first;
     const auto result = [&](const char* member) {
         return stage.results().look_up(name.string() + member, name).whole();
@@ -95,9 +98,15 @@ Reading read_memory(const json::Value& check, Stage& stage, Events events) {
             apply(dma->address, dma->bytes);
         }
     }
+    std::string subject = offset == 0 ? name.string() : fmt::format("{}+{}", name.string(), offset);
+    if (as_number) {
+        std::uint64_t number = 0;
+        std::memcpy(&number, text.data(), std::min(sizeof number, text.size()));
+        return {subject, number};
+    }
     text.resize(std::min(text.find('\0'), text.size()));
     std::ranges::replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, '.');
-    return {offset == 0 ? name.string() : fmt::format("{}+{}", name.string(), offset), text};
+    return {subject, text};
 }
 
 void validate_check(const json::Value& check, const std::vector<std::string>& steps_so_far) {
@@ -105,7 +114,8 @@ void validate_check(const json::Value& check, const std::vector<std::string>& st
         {"value", {}},
         {"event", {"on", "where", "since"}},
         {"finding", {"on", "since"}},
-        {"memory", {"offset"}}};
+        {"memory", {"offset"}},
+        {"number", {"offset"}}};
     std::vector<std::string> keys{"backends"};
     bool compares = false;
     for (const Comparison& comparison : comparisons) {
@@ -115,7 +125,7 @@ void validate_check(const json::Value& check, const std::vector<std::string>& st
     const auto subject = std::ranges::find_if(
         keys_by_subject, [&](const auto& entry) { return check.find(entry.first) != nullptr; });
     if (subject == keys_by_subject.end()) {
-        check.fail("a check needs one of the keys value, event, finding or memory");
+        check.fail("a check needs one of the keys value, event, finding, memory or number");
     }
     keys.push_back(subject->first);
     keys.insert(keys.end(), subject->second.begin(), subject->second.end());
@@ -133,16 +143,12 @@ void validate_check(const json::Value& check, const std::vector<std::string>& st
     }
 }
 
-/// Hardware shows packets only where they can be captured.
-bool can_be_seen(const json::Value& pattern, const trace::Trace& trace) {
-    const json::Value* event = pattern.find("event");
-    return trace.backend == BackendKind::Simulator || event == nullptr ||
-           event->string() != trace::PacketSent::name || trace.counters.contains("capturing");
-}
-
-bool applies(const json::Value& check, const trace::Trace& trace) {
-    return std::ranges::count(backends_of(check, {trace.backend}), trace.backend) > 0 &&
-           can_be_seen(check, trace);
+bool applies(const json::Value& check, Stage& stage) {
+    const BackendKind backend = stage.trace().backend;
+    const json::Value* event = check.find("event");
+    const bool needs_packets = event != nullptr && event->string() == trace::PacketSent::name;
+    return std::ranges::count(backends_of(check, {backend}), backend) > 0 &&
+           (!needs_packets || stage.shows_packets());
 }
 
 /// A step shows all its claims while they hold, and otherwise the first that does not.
@@ -202,7 +208,7 @@ void validate_checks(const json::Value& step, const std::vector<std::string>& st
 
 void watch(const json::Value& step, Stage& stage, StepResult& result) {
     const json::Value* definition = step.find("watch");
-    if (definition == nullptr || !can_be_seen(*definition, stage.trace())) {
+    if (definition == nullptr || !applies(*definition, stage)) {
         return;
     }
     const EventPattern pattern(stage.results().resolve(*definition), stage);
@@ -228,7 +234,7 @@ void watch(const json::Value& step, Stage& stage, StepResult& result) {
 void judge(const json::Value& step, Stage& stage, const std::map<std::string, std::size_t>& begins,
            StepResult& result) {
     for (const json::Value& written : one_or_many(step.find("check"))) {
-        if (!applies(written, stage.trace())) {
+        if (!applies(written, stage)) {
             continue;
         }
         const json::Value check = stage.results().resolve(written);

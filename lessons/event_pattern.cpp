@@ -20,7 +20,11 @@ template <class T>
 void list_fields(const T& value, const std::string& path, FieldNames& names) {
     if constexpr (Reflected<T>) {
         value.visit_fields([&](std::string_view name, const auto& field) {
-            list_fields(field, fmt::format("{}{}{}", path, path.empty() ? "" : ".", name), names);
+            // In a trace file "event" is the event's own name.
+            const std::string_view top_level = name == "event" ? "details" : name;
+            list_fields(field,
+                        path.empty() ? std::string(top_level) : fmt::format("{}.{}", path, name),
+                        names);
         });
     } else if constexpr (requires { value.has_value(); }) {
         list_fields(typename T::value_type{}, path, names);

@@ -112,17 +112,30 @@ std::vector<trace::EventId> calls_in(const trace::Trace& trace, const StepResult
     return calls;
 }
 
+/// The CPU time of a call is recorded just after it, and belongs with it.
+std::size_t last_call_end(const trace::Trace& trace, const StepResult& step) {
+    std::size_t end = step.end;
+    while (end > step.begin && !is_verb(trace.events[end - 1])) {
+        --end;
+    }
+    while (end < step.end && trace.events[end].as<trace::CpuBusy>() != nullptr) {
+        ++end;
+    }
+    return end;
+}
+
 class ScenarioRunner {
 public:
     explicit ScenarioRunner(Stage& stage) : stage_(stage), cursor_(stage.trace().events.size()) {
         begins_[""] = cursor_;
     }
 
-    StepResult run(const Step& step) {
+    /// If a watch comes next, it is left everything after this step's last call.
+    StepResult run(const Step& step, const Step* next) {
         StepResult result{.begin = cursor_, .end = cursor_};
         begins_[step.id] = cursor_;
         const bool acts = step.kind != StepKind::Ask && step.kind != StepKind::Check;
-        if (std::ranges::count(step.backends, stage_.trace().backend) == 0) {
+        if (!can_run(step)) {
             result.verdict = Verdict::Skipped;
         } else if (step.kind != StepKind::Ask) {
             attempt(step, acts, result);
@@ -131,11 +144,22 @@ public:
             stage_.results().expect_gaps();
         }
         result.calls = calls_in(stage_.trace(), result);
+        if (!result.calls.empty() && next != nullptr && next->definition.find("watch") != nullptr &&
+            can_run(*next)) {
+            result.end = last_call_end(stage_.trace(), result);
+        }
         cursor_ = result.end;
         return result;
     }
 
 private:
+    bool can_run(const Step& step) {
+        const bool needs_packets =
+            step.kind == StepKind::Workload && workload_of(step).counts_packets;
+        return std::ranges::count(step.backends, stage_.trace().backend) > 0 &&
+               (!needs_packets || stage_.shows_packets());
+    }
+
     void attempt(const Step& step, bool acts, StepResult& result) {
         const auto blocked = [&](std::string found) {
             result = {.verdict = Verdict::Blocked,
@@ -188,7 +212,8 @@ ScenarioRun run_scenario(const Lesson& lesson, const Scenario& scenario,
     Stage stage(*backend, results);
     ScenarioRunner runner(stage);
     for (const Step& step : scenario.steps) {
-        run.steps.push_back(runner.run(step));
+        run.steps.push_back(
+            runner.run(step, &step == &scenario.steps.back() ? nullptr : &step + 1));
     }
     run.trace = take_trace(*backend);
     return run;

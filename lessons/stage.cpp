@@ -5,6 +5,7 @@
 #include "sim/simulation.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace rdmalab::lessons {
 namespace {
@@ -27,6 +28,18 @@ void Buffer::show() {
         shown = copy_of(bytes);
         region.observe();
     }
+}
+
+std::uint64_t Buffer::number() const {
+    std::uint64_t number = 0;
+    std::memcpy(&number, bytes.data(), std::min(sizeof number, bytes.size()));
+    return number;
+}
+
+void Buffer::set_number(std::uint64_t number) {
+    std::memcpy(bytes.data(), &number, std::min(sizeof number, bytes.size()));
+    shown = copy_of(bytes);
+    region.observe();
 }
 
 Actor::Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Results& results)
@@ -54,6 +67,17 @@ Device& Actor::open_device() {
     return device;
 }
 
+std::optional<IpAddress> Actor::address(bool of_rdma_device) {
+    for (const NetworkInterface& interface : host_.interfaces()) {
+        const bool is_mine =
+            adapter_ ? interface.device == adapter_->device : !interface.device.empty();
+        if (of_rdma_device ? is_mine : interface.device.empty()) {
+            return interface.address;
+        }
+    }
+    return std::nullopt;
+}
+
 Buffer& Actor::register_buffer(const std::string& name, ProtectionDomain& pd, std::size_t size,
                                Flags<Access> access, std::string_view text) {
     Bytes& bytes = memory_.emplace_back(size);
@@ -77,7 +101,7 @@ Actor::Object& Actor::find(const json::Value& name) {
 }
 
 void Actor::destroy(const json::Value& name) {
-    std::visit(Overloaded{[](Device& /*closes when it is dropped*/) {},
+    std::visit(Overloaded{[](Device& /*closes when it is dropped*/) {}, [](CmId& /*likewise*/) {},
                           [](Buffer& buffer) { buffer.region.destroy().value(); },
                           [](Handle& handle) { handle.destroy().value(); }},
                find(name));
@@ -90,6 +114,10 @@ void Actor::show_memory() {
             buffer->show();
         }
     }
+}
+
+bool Stage::shows_packets() {
+    return simulation() != nullptr || trace().counters.contains("capturing");
 }
 
 sim::Simulation* Stage::simulation() {

@@ -22,6 +22,9 @@ struct Buffer {
 
     /// Puts its contents into the trace if they have changed.
     void show();
+    /// The number in its first 8 bytes, as atomics see it.
+    std::uint64_t number() const;
+    void set_number(std::uint64_t number);
 };
 
 /// What a lesson calls "h0": a host, or one adapter of a host that has to play several parts.
@@ -38,6 +41,8 @@ public:
 
     /// Opens the device under the name "device".
     Device& open_device();
+    /// The IP address of that device, or of the first interface that has no RDMA device.
+    std::optional<IpAddress> address(bool of_rdma_device);
     /// Registers `size` bytes that begin with `text`.
     Buffer& register_buffer(const std::string& name, ProtectionDomain& pd, std::size_t size,
                             Flags<Access> access, std::string_view text = {});
@@ -52,6 +57,12 @@ public:
         return store(name, std::move(object));
     }
 
+    /// Keeps what has no label.
+    template <class T>
+    T& store(const std::string& name, T object) {
+        return std::get<T>(objects_.insert_or_assign(name, std::move(object)).first->second);
+    }
+
     /// The object of this name. Throws as Results::lack does.
     template <class T>
     T& get(const json::Value& name) {
@@ -63,17 +74,15 @@ public:
     }
 
     void destroy(const json::Value& name);
+    void destroy_all() { objects_.clear(); }
     void show_memory();
 
 private:
-    using Object = std::variant<Device, ProtectionDomain, Buffer, CompletionChannel,
-                                CompletionQueue, QueuePair, AddressHandle>;
+    using Object =
+        std::variant<Device, ProtectionDomain, Buffer, CompletionChannel, CompletionQueue,
+                     SharedReceiveQueue, QueuePair, AddressHandle, CmId>;
 
     Object& find(const json::Value& name);
-    template <class T>
-    T& store(const std::string& name, T object) {
-        return std::get<T>(objects_.insert_or_assign(name, std::move(object)).first->second);
-    }
 
     std::string role_;
     Host& host_;
@@ -92,6 +101,8 @@ public:
     Backend& backend() { return backend_; }
     const trace::Trace& trace() { return backend_.trace(); }
     Results& results() { return results_; }
+    /// Hardware shows them only where they can be captured.
+    bool shows_packets();
     /// Null on hardware.
     sim::Simulation* simulation();
 

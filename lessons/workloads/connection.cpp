@@ -11,13 +11,50 @@ QpOptions qp_options(const Arguments& arguments) {
                          .max_recv_wr = arguments.get("max_recv_wr", usual_depth)}};
 }
 
-Side prepare(Actor& actor, std::uint32_t buffer_size, std::uint32_t cq_entries,
-             std::string_view text) {
-    Device& device = actor.open_device();
+Side equip(Actor& actor, Device& device, const SideOptions& options) {
     auto& pd = actor.keep("pd", device.allocate_pd().value());
-    auto& cq = actor.keep("cq", device.create_cq(cq_entries).value());
+    const CompletionChannel* channel =
+        options.channel ? &actor.keep("channel", device.create_channel().value()) : nullptr;
+    auto& cq = actor.keep("cq", device.create_cq(options.cq_entries, channel).value());
     const auto access = Access::LocalWrite | ConnectOptions{}.access;
-    return {actor, device, pd, cq, actor.register_buffer("buffer", pd, buffer_size, access, text)};
+    return {actor, device, pd, cq,
+            actor.register_buffer("buffer", pd, options.buffer_size, access, options.text)};
+}
+
+Side start_afresh(Actor& actor, const SideOptions& options) {
+    actor.destroy_all();
+    return equip(actor, actor.open_device(), options);
+}
+
+std::optional<Status> complete(const Side& side, QueuePair& qp, const SendRequest& request) {
+    const auto completion = qp.post_send(request) ? side.cq.poll_for(patience) : std::nullopt;
+    return completion ? std::optional(completion->status) : std::nullopt;
+}
+
+void succeed(const Side& side, QueuePair& qp, const SendRequest& request) {
+    qp.post_send(request).value();
+    next_success(side.cq);
+}
+
+Completion next_success(CompletionQueue& cq) {
+    const auto completion = cq.poll_for(patience);
+    if (!completion || completion->status != Status::Success) {
+        throw Unavailable("ibv_poll_cq: " + (completion ? to_text(completion->status) : "none"));
+    }
+    return *completion;
+}
+
+void connect_qps(const Side& first, QueuePair& first_qp, const Side& second, QueuePair& second_qp,
+                 const ConnectOptions& options, const Slips& slips) {
+    // Two numbers that are easy to tell apart in a ladder.
+    const Endpoint first_end = endpoint_of(first.device, first_qp, Psn(100));
+    const Endpoint second_end = endpoint_of(second.device, second_qp, Psn(500));
+    Endpoint first_heard = first_end;
+    Endpoint second_heard = second_end;
+    first_heard.psn = slips.first_psn.value_or(first_end.psn);
+    second_heard.qpn = slips.second_qpn.value_or(second_end.qpn);
+    connect(first.device, first_qp, first_end, second_heard, options).value();
+    connect(second.device, second_qp, second_end, first_heard, options).value();
 }
 
 std::pair<QueuePair&, QueuePair&> connect_sides(const Side& first, const Side& second,
@@ -29,18 +66,10 @@ std::pair<QueuePair&, QueuePair&> connect_sides(const Side& first, const Side& s
     };
     QueuePair& first_qp = create(first);
     QueuePair& second_qp = create(second);
-    // Two numbers that are easy to tell apart in a ladder.
-    const Endpoint first_end = endpoint_of(first.device, first_qp, Psn(100));
-    const Endpoint second_end = endpoint_of(second.device, second_qp, Psn(500));
-    Endpoint first_heard = first_end;
-    Endpoint second_heard = second_end;
-    first_heard.psn = slips.first_psn.value_or(first_end.psn);
-    second_heard.qpn = slips.second_qpn.value_or(second_end.qpn);
-    connect(first.device, first_qp, first_end, second_heard, options).value();
-    connect(second.device, second_qp, second_end, first_heard, options).value();
+    connect_qps(first, first_qp, second, second_qp, options, slips);
     if (qp_options.type == QpType::Ud) {
-        first.actor.keep("ah",
-                         first.pd.create_ah(path_to(first.device.port(), second_end)).value());
+        const auto path = path_to(first.device.port(), endpoint_of(second.device, second_qp));
+        first.actor.keep("ah", first.pd.create_ah(path).value());
     }
     return {first_qp, second_qp};
 }
@@ -54,13 +83,16 @@ json::Value connected_pair(Stage& stage, const Arguments& arguments) {
     options.min_rnr_timer = arguments.get("min_rnr_timer", options.min_rnr_timer);
     const Slips slips{arguments.get("dest_qpn", std::optional<Qpn>{}),
                       arguments.get("rq_psn", std::optional<Psn>{})};
-    const std::uint32_t size = arguments.size("size", usual_buffer_size, 1);
-    const std::uint32_t entries = arguments.get("cq_entries", usual_cq_entries);
-    Actor& h0 = stage.actor(arguments.value("from", "h0"));
-    Actor& h1 = stage.actor(arguments.value("to", "h1"));
+    const auto side = [&](std::string_view role, std::string_view text_key) {
+        return start_afresh(stage.actor(arguments.as_written(role)),
+                            {.buffer_size = arguments.size("size", usual_buffer_size, 1),
+                             .text = arguments.value(text_key, "").text(),
+                             .cq_entries = arguments.get("cq_entries", usual_cq_entries),
+                             .channel = arguments.get("channel", false)});
+    };
     stage.act([&](Host& /*first*/) {
-        const Side first = prepare(h0, size, entries, arguments.value("text", "").text());
-        const Side second = prepare(h1, size, entries, arguments.value("peer_text", "").text());
+        const Side first = side("h0", "text");
+        const Side second = side("h1", "peer_text");
         connect_sides(first, second, "qp", qp_options(arguments), options, slips);
     });
     return json::Object{};

@@ -26,9 +26,25 @@ struct Side {
     Buffer& buffer;
 };
 
-/// Makes the objects "device", "pd", "cq" and "buffer". The buffer allows every access.
-Side prepare(Actor& actor, std::uint32_t buffer_size, std::uint32_t cq_entries = usual_cq_entries,
-             std::string_view text = {});
+struct SideOptions {
+    std::uint32_t buffer_size = usual_buffer_size;
+    std::string text{};
+    std::uint32_t cq_entries = usual_cq_entries;
+    /// Whether the CQ gets a completion channel, named "channel".
+    bool channel = false;
+};
+
+/// Makes the objects "pd", "cq" and "buffer" on a device. The buffer allows every access.
+Side equip(Actor& actor, Device& device, const SideOptions& options = {});
+/// Destroys all that the actor has, opens its device, and equips that.
+Side start_afresh(Actor& actor, const SideOptions& options = {});
+
+/// Posts a request, and waits for its status. Nothing if it is refused, or never completes.
+std::optional<Status> complete(const Side& side, QueuePair& qp, const SendRequest& request);
+/// The same, for a request that the workload relies on: it throws Unavailable unless it succeeds.
+void succeed(const Side& side, QueuePair& qp, const SendRequest& request);
+/// Waits for a successful completion, likewise.
+Completion next_success(CompletionQueue& cq);
 
 /// What the exchange of addresses gets wrong.
 struct Slips {
@@ -38,7 +54,12 @@ struct Slips {
     std::optional<Psn> first_psn{};
 };
 
-/// Makes a QP on each side under this name, trades their addresses, and takes both to RTS.
+/// Takes two new QPs to RTS, as each other's peers.
+void connect_qps(const Side& first, QueuePair& first_qp, const Side& second, QueuePair& second_qp,
+                 const ConnectOptions& options = {}, const Slips& slips = {});
+
+/// Makes a QP on each side under this name, and connects them. For UD, the first side also gets
+/// "ah", the way to the second.
 std::pair<QueuePair&, QueuePair&> connect_sides(const Side& first, const Side& second,
                                                 const std::string& name,
                                                 const QpOptions& qp_options = {},

@@ -5,10 +5,20 @@ namespace rdmalab::lessons {
 const std::vector<Workload>& workloads() {
     static const std::vector<Workload> table{
         {{"connected-pair",
-          {"from", "to", "size", "text", "peer_text", "cq_entries", "type", "max_send_wr",
+          {"size", "text", "peer_text", "cq_entries", "channel", "type", "max_send_wr",
            "max_recv_wr", "mtu", "timeout", "retry_count", "rnr_retry", "min_rnr_timer", "dest_qpn",
            "rq_psn"}},
          connected_pair},
+        {{"cm-queue-pair", {"on", "cm", "text"}}, cm_queue_pair},
+        {{"registration-cost", {}}, registration_cost},
+        {{"bad-write", {"mistake"}}, bad_write},
+        {{"shared-counter", {"start"}}, shared_counter},
+        {{"counter-race", {"rounds"}}, counter_race, {"read-write", "fetch-add"}},
+        {{"waiting-styles", {"idle"}}, waiting_styles, {"polling", "sleeping"}},
+        {{"mtu-sweep", {"size"}}, mtu_sweep, {}, /*counts_packets=*/true},
+        {{"allowed-operations", {}}, allowed_operations, {"yes", "no"}},
+        {{"many-peers", {"design", "peers", "pool"}}, many_peers},
+        {{"burst", {"peers", "pool"}}, burst, {"srq", "ud"}},
     };
     return table;
 }

@@ -7,5 +7,19 @@
 namespace rdmalab::lessons {
 
 json::Value connected_pair(Stage& stage, const Arguments& arguments);
+json::Value cm_queue_pair(Stage& stage, const Arguments& arguments);
+
+json::Value registration_cost(Stage& stage, const Arguments& arguments);
+json::Value bad_write(Stage& stage, const Arguments& arguments);
+
+json::Value shared_counter(Stage& stage, const Arguments& arguments);
+json::Value counter_race(Stage& stage, const Arguments& arguments);
+
+json::Value waiting_styles(Stage& stage, const Arguments& arguments);
+json::Value mtu_sweep(Stage& stage, const Arguments& arguments);
+json::Value allowed_operations(Stage& stage, const Arguments& arguments);
+
+json::Value many_peers(Stage& stage, const Arguments& arguments);
+json::Value burst(Stage& stage, const Arguments& arguments);
 
 } // namespace rdmalab::lessons

@@ -1,0 +1,103 @@
+// The steps that connect through librdmacm.
+
+#include "lessons/workloads/connection.hpp"
+#include "lessons/workloads/workloads.hpp"
+
+namespace rdmalab::lessons {
+namespace {
+
+CmId& id_of(Actor& actor, const Arguments& arguments) {
+    return actor.get<CmId>(arguments.name("cm"));
+}
+
+SocketAddress socket_address(const Arguments& arguments) {
+    return {arguments.get("address", IpAddress{}), arguments.get<std::uint16_t>("port", 0)};
+}
+
+void getifaddrs(Stage& stage, Actor& actor, const Arguments& /*arguments*/) {
+    for (const auto& [name, is_rdma] : {std::pair{"ip", true}, {"management_ip", false}}) {
+        if (const auto address = actor.address(is_rdma)) {
+            actor.publish(name, to_text(*address));
+        } else {
+            stage.results().expect_gaps();
+        }
+    }
+}
+
+void create_id(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    actor.store(arguments.value("as", "cm").string(), actor.host().create_cm_id().value());
+}
+
+void listen(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    CmId& id = id_of(actor, arguments);
+    id.bind(socket_address(arguments)).value();
+    id.listen().value();
+    actor.publish(arguments.name("cm").string() + ".port", id.local_address().port);
+}
+
+void resolve_addr(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    id_of(actor, arguments)
+        .resolve_address(socket_address(arguments), arguments.get("source", IpAddress{}))
+        .value();
+}
+
+void resolve_route(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    id_of(actor, arguments).resolve_route().value();
+}
+
+void connect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    id_of(actor, arguments).connect().value();
+}
+
+void accept(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    id_of(actor, arguments).accept().value();
+}
+
+void reject(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    id_of(actor, arguments).reject().value();
+}
+
+void disconnect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+    id_of(actor, arguments).disconnect().value();
+}
+
+void get_cm_event(Stage& stage, Actor& actor, const Arguments& arguments) {
+    CmId& id = id_of(actor, arguments);
+    const auto event = id.next_event(arguments.time("wait", patience));
+    actor.publish("event", event ? to_text(event->type) : "none");
+    if (event && event->request) {
+        actor.store("connection", id.take_request(*event));
+    } else if (!event) {
+        stage.results().expect_gaps();
+    }
+}
+
+} // namespace
+
+std::vector<Call> cm_calls() {
+    return {
+        {{"getifaddrs", {}}, getifaddrs},
+        {{"rdma_create_id", {"as"}}, create_id},
+        {{"rdma_listen", {"cm", "address", "port"}}, listen},
+        {{"rdma_resolve_addr", {"cm", "address", "port", "source"}}, resolve_addr},
+        {{"rdma_resolve_route", {"cm"}}, resolve_route},
+        {{"rdma_connect", {"cm"}}, connect},
+        {{"rdma_accept", {"cm"}}, accept},
+        {{"rdma_reject", {"cm"}}, reject},
+        {{"rdma_disconnect", {"cm"}}, disconnect},
+        {{"rdma_get_cm_event", {"cm", "wait"}}, get_cm_event},
+    };
+}
+
+json::Value cm_queue_pair(Stage& stage, const Arguments& arguments) {
+    Actor& actor = stage.actor(arguments.at("on"));
+    stage.act([&](Host& /*first*/) {
+        CmId& id = id_of(actor, arguments);
+        const Side side = equip(actor, actor.store("device", id.open_device().value()),
+                                {.text = arguments.value("text", "").text()});
+        actor.keep("qp", id.create_qp(side.pd, side.cq, side.cq, qp_options(arguments)).value());
+    });
+    return json::Object{};
+}
+
+} // namespace rdmalab::lessons
