@@ -121,11 +121,7 @@ std::string spell(const PacketFault& fault) {
 }
 
 std::string spell(const RandomLoss& loss) {
-    const double percent = loss.probability * 100;
-    const std::string rate =
-        percent / 100 == loss.probability && fmt::format("{}", percent).size() < 8
-            ? fmt::format("{}%", percent)
-            : fmt::format("{}", loss.probability);
+    const std::string rate = fmt::format("{:.15g}%", loss.probability * 100);
     return Spelling("loss").add("rate", rate).add(loss.match).text();
 }
 

@@ -1,0 +1,399 @@
+#include "tests/core/sample_packets.hpp"
+
+#include "core/wire/cm.hpp"
+#include "core/wire/sa.hpp"
+#include "core/wire/smp.hpp"
+#include "tests/support/support.hpp"
+
+#include <cstring>
+#include <set>
+
+namespace rdmalab::test {
+namespace {
+
+using namespace wire;
+using Fields = std::map<std::string, std::string>;
+
+Gid gid(const std::string& text) {
+    return parse_gid(text).value();
+}
+
+Fields fields_of(Flags<Header> headers) {
+    const std::vector<std::pair<Header, Fields>> all{
+        {Header::Deth, {{"deth.q_key", "0x11223344"}, {"deth.srcqp", "0x556677"}}},
+        {Header::Reth,
+         {{"reth.va", "0x7f0000001000"}, {"reth.r_key", "0xabcd01"}, {"reth.dmalen", "3500"}}},
+        {Header::AtomicEth,
+         {{"reth.va", "0x7f0000002008"},
+          {"reth.r_key", "0xabcd02"},
+          {"atomiceth.swapdt", "9"},
+          {"atomiceth.cmpdt", "5"}}},
+        {Header::Aeth, {{"aeth.syndrome", "12"}, {"aeth.msn", "77"}}},
+        {Header::AtomicAckEth, {{"atomicacketh.origremdt", "37"}}},
+        {Header::Immediate, {{"immdt", "cafe1234"}}},
+        {Header::Ieth, {{"ieth", "beef5678"}}}};
+    Fields fields{{"lrh.vl", "1"},   {"lrh.sl", "2"},         {"lrh.dlid", "3"},
+                  {"lrh.slid", "4"}, {"bth.se", "1"},         {"bth.m", "0"},
+                  {"bth.a", "1"},    {"bth.p_key", "0x8001"}, {"bth.destqp", "0x123456"},
+                  {"bth.psn", "100"}};
+    for (const auto& [header, more] : all) {
+        if (headers.has(header)) {
+            fields.insert(more.begin(), more.end());
+        }
+    }
+    return fields;
+}
+
+SamplePacket transport_sample(Opcode opcode) {
+    const Transport transport{.bth = {.opcode = opcode,
+                                      .solicited = true,
+                                      .migrated = false,
+                                      .ack_request = true,
+                                      .pkey = {0x8001},
+                                      .dest_qp = {0x123456},
+                                      .psn = Psn(100)},
+                              .aeth = {.code = 12, .msn = 77},
+                              .deth = {{0x11223344}, {0x556677}},
+                              .reth = {{0x7f00'0000'1000}, {0xabcd01}, 3500},
+                              .atomic = {.address = {0x7f00'0000'2008},
+                                         .rkey = {0xabcd02},
+                                         .swap_or_add = 9,
+                                         .compare = 5},
+                              .original = 37,
+                              .immediate = 0xcafe1234,
+                              .invalidate = {0xbeef5678}};
+    const OpcodeInfo& info = info_of(opcode);
+    const bool has_data = info.message == Message::Send || info.message == Message::Write ||
+                          info.message == Message::ReadResponse;
+    SamplePacket sample{
+        std::string(info.name),
+        {.lrh = {.lane = 1, .service_level = 2, .dlid = {3}, .slid = {4}}, .transport = transport},
+        Bytes(has_data ? 61 : 0, std::byte{0xaa}),
+        fields_of(headers_of(opcode))};
+    sample.fields["bth.opcode"] = std::to_string(number_of(opcode));
+    sample.fields["bth.padcnt"] = has_data ? "3" : "0";
+    return sample;
+}
+
+SamplePacket nak_sample(std::string label, Aeth aeth, std::string syndrome) {
+    SamplePacket sample = transport_sample(opcode_for(QpType::Rc, Message::Acknowledge));
+    sample.label = std::move(label);
+    sample.headers.transport.aeth = aeth;
+    sample.fields = {{"aeth.syndrome", std::move(syndrome)}};
+    return sample;
+}
+
+SamplePacket global_sample() {
+    SamplePacket sample = transport_sample(opcode_for(QpType::Ud, Message::Send));
+    sample.headers.grh = {.traffic_class = 5,
+                          .hop_limit = 6,
+                          .flow_label = 7,
+                          .sgid = gid("fe80::1"),
+                          .dgid = gid("ff12::2")};
+    sample.fields.insert({{"grh.tclass", "5"},
+                          {"grh.hoplmt", "6"},
+                          {"grh.flowlabel", "7"},
+                          {"grh.sgid", "fe80::1"},
+                          {"grh.dgid", "ff12::2"},
+                          {"grh.paylen", "88"},
+                          {"lrh.pktlen", "34"}});
+    return sample;
+}
+
+SamplePacket mad_sample(std::string label, const MadBytes& mad, Fields fields) {
+    const bool is_smp = label.starts_with("Subn") && !label.starts_with("SubnAdm");
+    const Qpn qp = is_smp ? smi_qpn : gsi_qpn;
+    fields["mad.transactionid"] = "42";
+    return {std::move(label),
+            {.lrh = {.lane = is_smp ? management_lane : std::uint8_t{0}, .dlid = {3}, .slid = {4}},
+             .transport = {.bth = {.opcode = opcode_for(QpType::Ud, Message::Send), .dest_qp = qp},
+                           .deth = {gsi_qkey, qp}}},
+            copy_of(mad),
+            std::move(fields)};
+}
+
+template <class Attribute>
+SamplePacket smp_sample(const Attribute& value, Fields fields) {
+    const Smp smp{.method = Method::GetResponse,
+                  .returning = true,
+                  .hop_pointer = 1,
+                  .hop_count = 2,
+                  .transaction = 42,
+                  .attribute = Attribute::attribute,
+                  .modifier = 3,
+                  .data = pack(value),
+                  .initial_path = {0, 1, 5},
+                  .return_path = {0, 7, 8}};
+    fields.insert({{"smpdirected.hoppointer", "1"},
+                   {"smpdirected.hopcount", "2"},
+                   {"smpdirected.smpstatus", "0x8000"},
+                   {"smpdirected.drslid", "0xffff"},
+                   {"mad.attributemodifier", "3"},
+                   {"smpdirected.initialpath", "000105" + std::string(122, '0')},
+                   {"smpdirected.returnpath", "000708" + std::string(122, '0')}});
+    return mad_sample("SubnGetResp(" + to_text(Attribute::attribute) + ")", emit(smp),
+                      std::move(fields));
+}
+
+std::vector<SamplePacket> smp_samples() {
+    const PortInfo port{.gid_prefix = Gid::default_prefix,
+                        .lid = {7},
+                        .sm_lid = {1},
+                        .is_sm = true,
+                        .local_port = 9,
+                        .rate = {fabric::Generation::Ddr, fabric::Width::X12},
+                        .state = PortState::Armed,
+                        .physical_state = PhysicalState::LinkUp,
+                        .neighbor_mtu = Mtu::Bytes2048,
+                        .mtu_capability = Mtu::Bytes4096};
+    return {mad_sample("SubnGet(NodeInfo)",
+                       emit(Smp{.transaction = 42, .attribute = SmpAttribute::NodeInfo}),
+                       {{"mad.method", "1"}}),
+            smp_sample(NodeDescription{"h0 sim0"}, {{"nodedescription.nodestring", "h0 sim0"}}),
+            smp_sample(NodeInfo{.type = NodeInfo::Type::Switch,
+                                .port_count = 36,
+                                .node_guid = {0x0002'c903'0000'0010},
+                                .port_guid = {0x11},
+                                .local_port = 9},
+                       {{"nodeinfo.nodetype", "2"},
+                        {"nodeinfo.numports", "36"},
+                        {"nodeinfo.nodeguid", "0x0002c90300000010"},
+                        {"nodeinfo.portguid", "0x11"},
+                        {"nodeinfo.localportnum", "9"},
+                        {"nodeinfo.vendorid", "0x2c9"}}),
+            smp_sample(SwitchInfo{.linear_capacity = 49152,
+                                  .multicast_capacity = 1024,
+                                  .linear_top = {70},
+                                  .port_state_changed = true},
+                       {{"switchinfo.linearfdbcap", "49152"},
+                        {"switchinfo.multicastfdbcap", "1024"},
+                        {"switchinfo.linearfdbtop", "70"},
+                        {"switchinfo.portstatechange", "1"},
+                        {"switchinfo.lifetimevalue", "18"}}),
+            smp_sample(port, {{"portinfo.guid", "0xfe80000000000000"},
+                              {"portinfo.lid", "7"},
+                              {"portinfo.mastersmlid", "1"},
+                              {"portinfo.capabilitymask.issm", "1"},
+                              {"portinfo.localportnum", "9"},
+                              {"portinfo.linkwidthactive", "8"},
+                              {"portinfo.linkspeedactive", "2"},
+                              {"portinfo.linkspeedsupported", "3"},
+                              {"portinfo.portstate", "3"},
+                              {"portinfo.portphysicalstate", "5"},
+                              {"portinfo.neighbormtu", "4"},
+                              {"portinfo.mtucap", "5"},
+                              {"portinfo.subnettimeout", "18"},
+                              {"portinfo.overrunerrors", "8"}}),
+            smp_sample(ForwardingBlock{{6, 2}}, {{"linearforwardingtable.port", "6"}}),
+            smp_sample(MulticastBlock{{0x8006}}, {{"multicastforwardingtable.portmask", "0x8006"}}),
+            mad_sample("SubnTrap(Notice)", emit(LinkTrap{.transaction = 42, .issuer = {6}}),
+                       {{"notice.isgeneric", "1"},
+                        {"notice.trapnumberdeviceid", "128"},
+                        {"notice.issuerlid", "6"},
+                        {"trap.lidaddr", "6"}}),
+            mad_sample("SubnTrapRepress(Notice)",
+                       emit(LinkTrap{.transaction = 42, .repress = true}), {{"mad.method", "7"}})};
+}
+
+std::vector<SamplePacket> cm_samples() {
+    const auto sample = [](const std::string& name, CmMessage message, Fields fields) {
+        return mad_sample("CM " + name, emit(CmMad{42, std::move(message)}), std::move(fields));
+    };
+    const CmRequest request{.local_id = {10},
+                            .service = service_of_port(7174),
+                            .local_guid = {0x12},
+                            .local_qp = {0x34},
+                            .responder_resources = 2,
+                            .initiator_depth = 3,
+                            .type = QpType::Uc,
+                            .starting_psn = Psn(500),
+                            .local_response_timeout = 19,
+                            .retry_count = 6,
+                            .rnr_retry_count = 5,
+                            .mtu = Mtu::Bytes2048,
+                            .srq = true,
+                            .path = {.local_lid = {4},
+                                     .remote_lid = {3},
+                                     .local_gid = gid("fe80::4"),
+                                     .remote_gid = gid("fe80::3"),
+                                     .service_level = 1,
+                                     .subnet_local = true,
+                                     .ack_timeout = 14},
+                            .private_data =
+                                emit(IpPrivateData{40000, {0x0a00'0001}, {0x0a00'0002}, {}})};
+    return {sample("REQ", request,
+                   {{"cm.req", "10"},
+                    {"cm.req.serviceid.dport", "7174"},
+                    {"cm.req.localcaguid", "0x12"},
+                    {"cm.req.localqpn", "0x34"},
+                    {"cm.req.responderres", "2"},
+                    {"cm.req.initdepth", "3"},
+                    {"cm.req.transpsvctype", "1"},
+                    {"cm.req.startpsn", "500"},
+                    {"cm.req.remoteresptout", "20"},
+                    {"cm.req.localresptout", "19"},
+                    {"cm.req.retrcount", "6"},
+                    {"cm.req.rnrretrcount", "5"},
+                    {"cm.req.pppmtu", "4"},
+                    {"cm.req.srq", "1"},
+                    {"cm.req.prim_locallid", "4"},
+                    {"cm.req.prim_remotegid", "fe80::3"},
+                    {"cm.req.prim_sl", "1"},
+                    {"cm.req.prim_subnetlocal", "1"},
+                    {"cm.req.prim_localacktout", "14"},
+                    {"cm.req.ip_cm.sport", "40000"},
+                    {"cm.req.ip_cm.sip4", "10.0.0.1"},
+                    {"cm.req.ip_cm.dip4", "10.0.0.2"}}),
+            sample("REP",
+                   CmReply{.local_id = {11},
+                           .remote_id = {10},
+                           .local_qp = {0x35},
+                           .starting_psn = Psn(600),
+                           .responder_resources = 3,
+                           .initiator_depth = 2,
+                           .target_ack_delay = 15,
+                           .rnr_retry_count = 4,
+                           .local_guid = {0x13}},
+                   {{"cm.rep", "11"},
+                    {"cm.rep.remotecommid", "10"},
+                    {"cm.rep.localqpn", "0x35"},
+                    {"cm.rep.startpsn", "600"},
+                    {"cm.rep.respres", "3"},
+                    {"cm.rep.initdepth", "2"},
+                    {"cm.rep.tgtackdelay", "15"},
+                    {"cm.rep.rnrretrcount", "4"},
+                    {"cm.rep.localcaguid", "0x13"}}),
+            sample("RTU", CmReadyToUse{{10}, {11}},
+                   {{"cm.rtu.localcommid", "10"}, {"cm.rtu.remotecommid", "11"}}),
+            sample("REJ", CmReject{{11}, {10}, CmReject::Rejected::Reply, 28, {std::byte{0xab}}},
+                   {{"cm.rej.localcommid", "11"},
+                    {"cm.rej.msgrej", "1"},
+                    {"cm.rej.reason", "28"},
+                    {"cm.rej.private", "ab" + std::string(294, '0')}}),
+            sample("DREQ", CmDisconnectRequest{{10}, {11}, {0x35}},
+                   {{"cm.dreq.localcommid", "10"}, {"cm.req.remoteqpneecn", "0x35"}}),
+            sample("DREP", CmDisconnectReply{{11}, {10}},
+                   {{"cm.drsp.localcommid", "11"}, {"cm.drsp.remotecommid", "10"}})};
+}
+
+std::vector<SamplePacket> sa_samples() {
+    const PathRecord path{.dgid = gid("fe80::3"),
+                          .sgid = gid("fe80::4"),
+                          .dlid = {3},
+                          .slid = {4},
+                          .hop_limit = 9,
+                          .traffic_class = 8,
+                          .paths = 1,
+                          .service_level = 6,
+                          .mtu = exactly(5),
+                          .rate = exactly(16),
+                          .packet_lifetime = exactly(18)};
+    const Fields path_fields{{"pathrecord.dgid", "fe80::3"},
+                             {"pathrecord.sgid", "fe80::4"},
+                             {"pathrecord.dlid", "3"},
+                             {"pathrecord.slid", "4"},
+                             {"pathrecord.hoplimit", "9"},
+                             {"pathrecord.tclass", "8"},
+                             {"pathrecord.reversible", "1"},
+                             {"pathrecord.numbpath", "1"},
+                             {"pathrecord.sl", "6"},
+                             {"pathrecord.mtuselector", "2"},
+                             {"pathrecord.mtu", "5"},
+                             {"pathrecord.rate", "16"},
+                             {"pathrecord.packetlifetime", "18"},
+                             {"sa.componentmask", "0x380f"}};
+    const MemberRecord member{.mgid = gid("ff12::1"),
+                              .port_gid = gid("fe80::4"),
+                              .qkey = {0x1234567},
+                              .mlid = {0xc001},
+                              .mtu = exactly(4),
+                              .rate = exactly(3),
+                              .service_level = 6,
+                              .hop_limit = 9};
+    const Fields member_fields{{"mcmemberrecord.mgid", "ff12::1"},
+                               {"mcmemberrecord.portgid", "fe80::4"},
+                               {"mcmemberrecord.q_key", "0x1234567"},
+                               {"mcmemberrecord.mlid", "0xc001"},
+                               {"mcmemberrecord.mtu", "4"},
+                               {"mcmemberrecord.rate", "3"},
+                               {"mcmemberrecord.sl", "6"},
+                               {"mcmemberrecord.hoplimit", "9"},
+                               {"mcmemberrecord.scope", "2"},
+                               {"mcmemberrecord.joinstate", "1"}};
+    std::vector<SamplePacket> samples;
+    for (const Method method : {Method::Get, Method::GetResponse}) {
+        const SaMad mad{
+            .method = method, .transaction = 42, .components = PathRecord::by_gids, .record = path};
+        samples.push_back(
+            mad_sample("SubnAdm" + to_text(method) + "(PathRecord)", emit(mad), path_fields));
+    }
+    for (const Method method :
+         {Method::Set, Method::GetResponse, Method::Delete, Method::DeleteResponse}) {
+        const SaMad mad{.method = method, .transaction = 42, .record = member};
+        samples.push_back(
+            mad_sample("SubnAdm" + to_text(method) + "(MCMemberRecord)", emit(mad), member_fields));
+    }
+    return samples;
+}
+
+} // namespace
+
+std::vector<SamplePacket> sample_packets() {
+    std::vector<SamplePacket> samples{
+        nak_sample("RNR NAK", {.kind = Aeth::Kind::RnrNak, .code = 12}, "0x2c"),
+        nak_sample("NAK (remote access)",
+                   {.kind = Aeth::Kind::Nak, .code = number_of(Nak::RemoteAccess)}, "0x62"),
+        global_sample()};
+    for (unsigned code = 0; code <= UINT8_MAX; ++code) {
+        if (is_defined(static_cast<Opcode>(code))) {
+            samples.push_back(transport_sample(static_cast<Opcode>(code)));
+        }
+    }
+    for (const auto& more : {smp_samples(), cm_samples(), sa_samples()}) {
+        samples.insert(samples.end(), more.begin(), more.end());
+    }
+    return samples;
+}
+
+std::array<RoceHeaders, 3> roce_forms_of(const SamplePacket& sample) {
+    const RoceHeaders ipv4{.destination_mac = {2, 0, 0, 0, 0, 2},
+                           .source_mac = {2, 0, 0, 0, 0, 1},
+                           .ip = {.traffic_class = 0x6a,
+                                  .hop_limit = 64,
+                                  .sgid = gid("::ffff:192.0.2.1"),
+                                  .dgid = gid("::ffff:192.0.2.2")},
+                           .identification = 0x1234,
+                           .source_port = 49152,
+                           .transport = sample.headers.transport};
+    std::array forms{ipv4, ipv4, ipv4};
+    forms[1].tag = {.priority = 3, .vlan = 100};
+    forms[2].ip = {.traffic_class = 0x6a,
+                   .hop_limit = 64,
+                   .flow_label = 7,
+                   .sgid = gid("2001:db8::1"),
+                   .dgid = gid("2001:db8::2")};
+    return forms;
+}
+
+std::vector<Bytes> softroce_frames(std::string_view part) {
+    constexpr std::size_t file_header = 24;
+    constexpr std::size_t record_header = 16;
+    constexpr std::size_t length_place = 8;
+    const std::filesystem::directory_iterator folder(source_path("tests/core/data/softroce"));
+    std::vector<Bytes> frames;
+    for (const auto& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
+        if (path.filename().string().find(part) == std::string::npos) {
+            continue;
+        }
+        const std::string file = read_file(path);
+        for (ByteView rest = std::as_bytes(std::span(file)).subspan(file_header); !rest.empty();) {
+            std::uint32_t length = 0;
+            std::memcpy(&length, &rest[length_place], sizeof length);
+            frames.push_back(copy_of(rest.subspan(record_header, length)));
+            rest = rest.subspan(record_header + length);
+        }
+    }
+    return frames;
+}
+
+} // namespace rdmalab::test
