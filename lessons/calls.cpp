@@ -166,6 +166,8 @@ void poll_cq(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     actor.publish("wc.count", polled.size());
     publish("wr_id", [](const Completion& wc) { return std::to_string(wc.id); });
     publish("status", [](const Completion& wc) { return to_text(wc.status); });
+    // The other fields of a failed completion mean nothing.
+    std::erase_if(polled, [](const Completion& wc) { return wc.status != Status::Success; });
     publish("opcode", [](const Completion& wc) { return to_text(wc.kind); });
     publish("length", [](const Completion& wc) { return std::to_string(wc.length); });
     publish("immediate", [](const Completion& wc) {

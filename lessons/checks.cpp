@@ -143,12 +143,18 @@ void validate_check(const json::Value& check, const std::vector<std::string>& st
     }
 }
 
+/// Not if it is for another backend, or about something that this run cannot tell.
 bool applies(const json::Value& check, Stage& stage) {
     const BackendKind backend = stage.trace().backend;
+    if (std::ranges::count(backends_of(check, {backend}), backend) == 0) {
+        return false;
+    }
     const json::Value* event = check.find("event");
-    const bool needs_packets = event != nullptr && event->string() == trace::PacketSent::name;
-    return std::ranges::count(backends_of(check, {backend}), backend) > 0 &&
-           (!needs_packets || stage.shows_packets());
+    const json::Value* role = check.find("on");
+    if (event != nullptr && event->string() == trace::CpuBusy::name && role != nullptr) {
+        return !stage.actor(*role).shares_host();
+    }
+    return event == nullptr || event->string() != trace::PacketSent::name || stage.shows_packets();
 }
 
 /// A step shows all its claims while they hold, and otherwise the first that does not.

@@ -200,7 +200,13 @@ private:
             const auto& words = workload_of(step).words;
             label_names_.insert(label_names_.end(), words.begin(), words.end());
         }
-        find_parameters(definition, step.parameters);
+        // A parameter that only its checks read is not the student's to change here.
+        std::vector<std::string> only_compared;
+        for (const auto& [key, value] : definition.object()) {
+            const bool compares =
+                equal_ignoring_case(key, "check") || equal_ignoring_case(key, "watch");
+            find_parameters(value, compares ? only_compared : step.parameters);
+        }
         return step;
     }
 

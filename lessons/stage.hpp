@@ -34,6 +34,7 @@ public:
 
     const std::string& role() const { return role_; }
     Host& host() { return host_; }
+    bool shares_host() const { return adapter_.has_value(); }
     bool made(const trace::Event& event, const fabric::Fabric& fabric) const;
 
     /// Sets the result "ROLE.NAME".

@@ -52,10 +52,15 @@ TEST_SUITE("course") {
         const std::vector<Experiment> experiments{
             {"connect-qp", "qpn", "0xabcdef", "first-completion", "RETRY_EXC_ERR"},
             {"connect-qp", "psn", "90", "first-completion", "RETRY_EXC_ERR"},
+            {"connect-qp", "psn", "101", "first-completion", "\"\""},
             {"rdma-write", "rkey", "0xbad", "poll", "REM_ACCESS_ERR"},
             {"rdma-write", "offset", "50", "poll", "REM_ACCESS_ERR"},
             {"send-recv", "room", "22", "both-complete", "LOC_"},
             {"send-recv", "rnr_retry", "0", "waiting", "RNR_RETRY_EXC_ERR"},
+            {"memory-and-keys", "offset", "48", "flush", "SUCCESS, SUCCESS, SUCCESS"},
+            {"read-and-atomics", "offset", "4", "seven", "5"},
+            {"queues-and-completions", "last_flags", "0", "one-completion", "none"},
+            {"rc-uc-ud", "room", "47", "ud-result", "LOC_"},
         };
         for (const Experiment& experiment : experiments) {
             CAPTURE(experiment.parameter);
@@ -94,7 +99,13 @@ TEST_CASE("the lessons hold on other fabrics") {
         for (const Lesson& lesson : load_course()) {
             CAPTURE(lesson.name);
             INFO(std::string(fabric));
-            CHECK(failures_of(run_lesson(lesson, {.fabric = fabric})) == "");
+            const auto run = [&] { return run_lesson(lesson, {.fabric = fabric}); };
+            if (lesson.name == "read-and-atomics" &&
+                !std::string_view(fabric).starts_with("star")) {
+                CHECK(error_of(run) == Containing{"lacks a host that this lesson needs"});
+            } else {
+                CHECK(failures_of(run()) == "");
+            }
         }
     }
 }

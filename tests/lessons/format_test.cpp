@@ -157,3 +157,17 @@ TEST_CASE("a lesson is found by its name or number, and otherwise the nearest is
     CHECK(error_of<InputError>([] { load_lesson("no/such"); }) ==
           Containing{"no/such/lesson.json"});
 }
+
+TEST_CASE("the example in the manual is a lesson that passes") {
+    const std::string manual = read_file(source_path("docs/lessons.md"));
+    const auto block = [&](const std::string& language) {
+        const auto start = manual.find("```" + language + "\n") + language.size() + 4;
+        return manual.substr(start, manual.find("```", start) - start);
+    };
+    const Lesson lesson =
+        parse_lesson("example", {{"lesson.json", block("json")}, {"en.md", block("markdown")}}, "");
+    CHECK(failures_of(run_lesson(lesson, {})) == "");
+    for (const Lesson& listed : load_course()) {
+        CHECK(manual == Containing{fmt::format("| {} | `{}` |", listed.number, listed.name)});
+    }
+}
