@@ -1,7 +1,9 @@
 # Only ibverbs/ needs rdma-core. The decisions and explanations beside it build, and are tested,
 # anywhere.
 rdmalab_library(hw
-  SOURCES doctor.cpp machine.cpp placement.cpp station.cpp threads.cpp
+  SOURCES capture.cpp doctor.cpp machine.cpp placement.cpp station.cpp tap.cpp threads.cpp
+          explain/calls.cpp explain/completions.cpp explain/explained_device.cpp
+          explain/records.cpp explain/requests.cpp
   PUBLIC rdmalab::verbs_api)
 
 option(RDMALAB_IBVERBS "Use libibverbs and librdmacm if they are installed" ON)

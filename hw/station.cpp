@@ -1,5 +1,7 @@
 #include "hw/station.hpp"
 
+#include "hw/capture.hpp"
+
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -49,8 +51,20 @@ std::vector<NetworkInterface> list_interfaces(const Machine& machine) {
     return interfaces;
 }
 
+Time Station::now() const {
+    capture().catch_up(threads().now());
+    return threads().now();
+}
+
+void Station::report(trace::Finding finding, trace::Cause event, std::uint64_t subject) const {
+    finding.time = now();
+    finding.host = host_;
+    finding.event = event;
+    recorder().report(std::move(finding), subject);
+}
+
 std::vector<NetworkInterface> Station::interfaces() const {
-    auto own = machine_interfaces_;
+    auto own = commons_.interfaces;
     std::erase_if(own, [&](const NetworkInterface& interface) {
         return !interface.device.empty() && interface.device != device_name();
     });
@@ -61,8 +75,8 @@ std::vector<NetworkInterface> Station::interfaces() const {
 }
 
 std::optional<NetworkInterface> Station::interface_with(IpAddress address) const {
-    const auto found = std::ranges::find(machine_interfaces_, address, &NetworkInterface::address);
-    return found == machine_interfaces_.end() ? std::nullopt : std::optional(*found);
+    const auto found = std::ranges::find(commons_.interfaces, address, &NetworkInterface::address);
+    return found == commons_.interfaces.end() ? std::nullopt : std::optional(*found);
 }
 
 } // namespace rdmalab::hw

@@ -6,23 +6,41 @@
 
 namespace rdmalab::hw {
 
+class Capture;
+
 /// The machine's IPv4 addresses, loopback aside, each with the RDMA device behind it if any.
 std::vector<NetworkInterface> list_interfaces(const Machine& machine);
+
+/// What the hosts of a run have in common.
+struct Commons {
+    trace::Recorder& recorder;
+    Threads& threads;
+    Capture& capture;
+    std::vector<NetworkInterface> interfaces;
+};
 
 /// One host of a run: the part of this machine that it may call its own.
 class Station {
 public:
-    Station(HostId host, Attachment attachment, std::vector<NetworkInterface> machine_interfaces,
-            Threads& threads)
-        : host_(host), attachment_(std::move(attachment)),
-          machine_interfaces_(std::move(machine_interfaces)), threads_(threads) {}
+    Station(HostId host, Attachment attachment, Commons& commons)
+        : host_(host), attachment_(std::move(attachment)), commons_(commons) {}
 
     HostId host() const { return host_; }
     /// Each host has one adapter.
     NodeId node() const { return {host_.value}; }
+    const std::string& node_name() const { return recorder().trace().fabric[node()].name; }
     const Attachment& attachment() const { return attachment_; }
     const std::string& device_name() const { return attachment_.device.name; }
-    Threads& threads() const { return threads_; }
+
+    trace::Recorder& recorder() const { return commons_.recorder; }
+    Threads& threads() const { return commons_.threads; }
+    Capture& capture() const { return commons_.capture; }
+
+    /// Every event is stamped with this just before it is recorded, so this is also where packets
+    /// that were sent earlier enter the trace.
+    Time now() const;
+    /// As `Recorder::report`, at this host and now.
+    void report(trace::Finding finding, trace::Cause event = {}, std::uint64_t subject = 0) const;
 
     /// Those of its device, the chosen GID's first, and then those without any device.
     std::vector<NetworkInterface> interfaces() const;
@@ -35,8 +53,7 @@ public:
 private:
     HostId host_;
     Attachment attachment_;
-    std::vector<NetworkInterface> machine_interfaces_;
-    Threads& threads_;
+    Commons& commons_;
     std::array<std::atomic<std::uint32_t>, names(ObjectKind{}).size()> counts_{};
 };
 

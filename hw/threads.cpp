@@ -40,7 +40,7 @@ class Threads::Waiting {
 public:
     Waiting(Threads& threads, const Wait& what)
         : list_(threads.waiting_), entry_(list_.insert(list_.end(), what)) {
-        threads.quiet_since_ = threads.now();
+        entry_->since = threads.quiet_since_ = threads.now();
     }
     Waiting(const Waiting&) = delete;
     Waiting& operator=(const Waiting&) = delete;

@@ -19,6 +19,8 @@ struct Wait {
     std::uint32_t subject = 0;
     /// Becomes readable when the wait is over. Without one, the wait spins.
     int descriptor = -1;
+    /// Filled in by Threads.
+    Time since{};
 };
 
 /// Runs programs as threads. All their waiting goes through here, so that one's failure can end

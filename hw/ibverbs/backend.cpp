@@ -1,4 +1,8 @@
-#include "core/base/errors.hpp"
+#include "core/fabric/builder.hpp"
+#include "hw/capture.hpp"
+#include "hw/explain/calls.hpp"
+#include "hw/explain/completions.hpp"
+#include "hw/explain/explained_device.hpp"
 #include "hw/hardware.hpp"
 #include "hw/ibverbs/connection_manager.hpp"
 #include "hw/ibverbs/device.hpp"
@@ -11,27 +15,30 @@ namespace {
 
 class Process final : public driver::Host {
 public:
-    Process(HostId host, Attachment attachment, std::vector<NetworkInterface> interfaces,
-            Threads& threads)
-        : station_(host, std::move(attachment), std::move(interfaces), threads), cm_(station_) {}
+    Process(HostId host, Attachment attachment, Commons& commons, explain::Records& records)
+        : station_(host, std::move(attachment), commons), records_(records), cm_(station_) {}
 
+    std::vector<std::string> device_names() override { return {station_.device_name()}; }
     std::vector<NetworkInterface> interfaces() override { return station_.interfaces(); }
     driver::ConnectionManager& connection_manager() override { return cm_; }
 
-    std::vector<std::string> device_names() override { return {device_name()}; }
-
     driver::Outcome<std::unique_ptr<driver::Device>> open_device(std::string_view name) override {
-        if (!name.empty() && name != device_name()) {
+        const std::string& own = station_.device_name();
+        if (!name.empty() && name != own) {
+            station_.report(
+                {.id = "no-such-device", .details = {{"device", name}, {"devices", own}}});
             return tl::make_unexpected(Errno::NoDevice);
         }
-        auto context = ibverbs::open_by_name(device_name());
+        auto context = ibverbs::open_by_name(own);
         if (!context) {
+            station_.report(explain::call_failed("ibv_open_device", context.error()));
             return tl::make_unexpected(context.error());
         }
-        return std::make_unique<ibverbs::Device>(station_, std::move(*context));
+        return explain::explained(std::make_unique<ibverbs::Device>(station_, std::move(*context)),
+                                  station_, records_);
     }
 
-    Time now() override { return threads().now(); }
+    Time now() override { return station_.now(); }
     void sleep_for(Duration duration) override { threads().sleep_for(duration); }
     bool wait_for_memory(const std::function<bool()>& ready, Duration timeout) override {
         return threads().wait({station_.host(), Wait::Kind::Memory}, timeout, ready);
@@ -43,10 +50,10 @@ public:
     Bytes receive(HostId from) override { return threads().receive(from, station_.host()); }
 
 private:
-    const std::string& device_name() const { return station_.attachment().device.name; }
     Threads& threads() const { return station_.threads(); }
 
     Station station_;
+    explain::Records& records_;
     ibverbs::ConnectionManager cm_;
 };
 
@@ -55,15 +62,11 @@ trace::Trace start_of(const std::vector<std::string>& hosts,
     fabric::Fabric fabric{.name = "hw"};
     for (std::size_t i = 0; i < hosts.size(); ++i) {
         const auto& [device, port, gid] = attachments[i];
-        fabric::Node node{.name = hosts[i] + "/" + device.name,
-                          .description = device.softroce ? "SoftRoCE" : to_text(gid.type),
-                          .guid = device.guid,
-                          .ports = std::vector<fabric::PortIdentity>(port.number + 1U),
-                          .host = id_at<HostId>(i),
-                          .device = device.name};
+        fabric::add_adapter(fabric, fabric::add_host(fabric, hosts[i]), port.number, device.name);
+        fabric::Node& node = fabric.nodes.back();
+        fabric::set_guid(node, device.guid);
+        node.description = device.softroce ? "SoftRoCE" : to_text(gid.type);
         node.ports.back().lid = port.lid;
-        fabric.nodes.push_back(std::move(node));
-        fabric.hosts.push_back({hosts[i], {id_at<NodeId>(i)}});
         fabric.mtu = std::min(fabric.mtu, port.mtu);
     }
     return {.backend = trace::BackendKind::Hardware, .fabric = std::move(fabric)};
@@ -72,14 +75,21 @@ trace::Trace start_of(const std::vector<std::string>& hosts,
 class Hardware final : public Backend {
 public:
     Hardware(const Options& options, const std::vector<Attachment>& attachments,
-             const std::vector<NetworkInterface>& interfaces = {})
+             std::vector<NetworkInterface> interfaces = {})
         : Backend(start_of(options.hosts, attachments), options.recording),
-          threads_({.patience = [patience = options.patience] { return patience; },
-                    .stuck = [](const std::vector<Wait>&) {}}) {
+          threads_({.patience = [this, extra = options.patience] { return patience(extra); },
+                    .stuck = [this](const std::vector<Wait>& waits) { explain_stuck(waits); }}),
+          capture_(attachments, recorder()),
+          commons_{recorder(), threads_, capture_, std::move(interfaces)} {
         for (const Attachment& attachment : attachments) {
-            processes_.emplace_back(id_at<HostId>(processes_.size()), attachment, interfaces,
-                                    threads_);
+            processes_.emplace_back(id_at<HostId>(processes_.size()), attachment, commons_,
+                                    records_);
         }
+    }
+
+    const trace::Trace& trace() override {
+        capture_.catch_up(threads_.now());
+        return Backend::trace();
     }
 
     void run(std::vector<Program> programs) override {
@@ -94,7 +104,24 @@ public:
 private:
     driver::Host& start_process(HostId host) override { return processes_.at(host.value); }
 
+    Duration patience(Duration extra) {
+        const std::scoped_lock lock(records_.mutex);
+        return deadline_after(explain::longest_silence(records_), extra);
+    }
+
+    void explain_stuck(std::vector<Wait> waits) {
+        std::ranges::stable_sort(waits, {}, &Wait::host);
+        capture_.catch_up(threads_.now());
+        const std::scoped_lock lock(records_.mutex);
+        for (const Wait& wait : waits) {
+            explain::Inquest(records_, recorder(), threads_.now()).on_stuck(wait);
+        }
+    }
+
     Threads threads_;
+    Capture capture_;
+    Commons commons_;
+    explain::Records records_;
     std::deque<Process> processes_;
 };
 

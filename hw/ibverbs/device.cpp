@@ -1,5 +1,7 @@
 #include "hw/ibverbs/device.hpp"
 
+#include "hw/capture.hpp"
+
 #include <algorithm>
 #include <climits>
 
@@ -175,6 +177,7 @@ Outcome<driver::CreatedQp> Device::create_qp(const QpSetup& setup) {
         return failed();
     }
     qps_.add(qp->qp_num, qp);
+    station_.capture().follow(station_.host(), {qp->qp_num});
     return driver::CreatedQp{{qp->qp_num}, from_ibv(raw.cap)};
 }
 
@@ -193,6 +196,9 @@ Errno Device::destroy(ObjectKind kind, std::uint32_t number) {
 }
 
 Errno Device::modify_qp(Qpn qp, const QpAttributes& change, trace::Cause /*call*/) {
+    if (change.path && change.path->global && change.dest_qpn) {
+        station_.capture().follow(station_.host(), change.path->global->dgid, *change.dest_qpn);
+    }
     ibv_qp_attr raw = to_ibv(change);
     return error_from(ibv_modify_qp(qps_[qp], &raw, static_cast<int>(change.mask().bits)));
 }

@@ -74,6 +74,8 @@ TEST_CASE("connect, accept, write and disconnect") {
     expect(pair.client, Disconnected);
     CHECK(pair.a.qp.state() == QpState::Error);
     CHECK(findings_of(*pair.backend) == "");
+    CHECK(traffic_of(*pair.backend) == "h0 CM REQ, h1 CM REP, h0 CM RTU, h0 post, h0 WRITE Only, "
+                                       "h1 ACK, h0 completion, h0 CM DREQ, h1 CM DREP");
 }
 
 TEST_CASE_FIXTURE(CmPair, "nobody listens") {
@@ -99,7 +101,7 @@ TEST_CASE_FIXTURE(CmPair, "the management address leads to no RDMA device") {
 
 TEST_CASE_FIXTURE(CmPair, "a port that is taken") {
     listen();
-    CHECK(client.bind({.port = address.port}).code() == Errno::AddressInUse);
+    CHECK(client.bind({.port = address.port}).code() == Errno::AddressUnavailable);
 }
 
 TEST_CASE("a UD id joins a multicast group") {

@@ -3,10 +3,9 @@
 // Two hosts on SoftRoCE, driven from the test's own thread.
 
 #include "hw/hardware.hpp"
-#include "tests/support/support.hpp"
+#include "hw/machine.hpp"
+#include "tests/hw/guest.hpp"
 #include "verbs_api/verbs.hpp"
-
-#include <algorithm>
 
 namespace rdmalab::test {
 
@@ -66,6 +65,25 @@ inline std::string findings_of(Backend& backend) {
                         (finding.likely ? "?" : ""));
     }
     return join(found, ", ");
+}
+
+/// A run's posted sends, packets and completions in order, each after its host.
+inline std::string traffic_of(Backend& backend) {
+    const trace::Trace& trace = backend.trace();
+    std::vector<std::string> seen;
+    for (const trace::Event& event : trace.events) {
+        const auto add = [&](const std::string& what) {
+            seen.push_back(trace.fabric[event.host.value()].name + " " + what);
+        };
+        if (const auto* packet = event.as<trace::PacketSent>()) {
+            add(packet->label);
+        } else if (event.as<trace::SendPosted>() != nullptr) {
+            add("post");
+        } else if (event.as<trace::CompletionPolled>() != nullptr) {
+            add("completion");
+        }
+    }
+    return join(seen, ", ");
 }
 
 } // namespace rdmalab::test

@@ -28,10 +28,8 @@ TEST_CASE("the survey finds both devices, and each host gets one with its IPv4 G
 }
 
 TEST_CASE("two devices that cannot reach each other are not paired") {
-    REQUIRE(run({"tc", "qdisc", "add", "dev", "veth0", "root", "netem", "loss", "100%"}).status ==
-            0);
+    const Unplugged cable;
     CHECK(hw::open()->host("h1").devices() == std::vector<std::string>{"rxe0"});
-    REQUIRE(run({"tc", "qdisc", "del", "dev", "veth0", "root"}).status == 0);
 }
 
 TEST_CASE("two programs connect and write, on two devices or on one") {
