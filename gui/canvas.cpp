@@ -50,6 +50,9 @@ void Canvas::frame(float scale, const std::function<void(Rect)>& draw) {
     texts_.clear();
 
     ImGui::NewFrame();
+    if (ignored_pointer_ != pointer()) {
+        ignored_pointer_.reset();
+    }
     ImGui::GetStyle().WindowPadding = {0, 0};
     ImGui::GetStyle().WindowBorderSize = 0;
     ImGui::SetNextWindowPos({0, 0});
@@ -185,6 +188,9 @@ void Canvas::hint(Rect box, std::string_view text) {
 void Canvas::scroll(const std::string& name, Rect box, float margin,
                     const std::function<void(Rect&)>& draw) {
     Scroll& scroll = scrolls_[name];
+    if (std::exchange(scroll.height, box.height) != box.height) {
+        scroll.occasion.reset();
+    }
     const Rect outer = std::exchange(view_, box);
     const float top = box.y - std::round(scroll.offset * scale_) / scale_;
     Rect page{box.x + margin, top, box.width - 2 * margin, endless};

@@ -58,7 +58,9 @@ public:
 
     /// To be shown while the pointer is over the box.
     void hint(Rect box, std::string_view text);
-    const std::string& hint() const { return hint_; }
+    std::string hint() const { return ignored_pointer_ ? "" : hint_; }
+    /// For when the student turns to the keyboard.
+    void hide_hints_until_pointer_moves() { ignored_pointer_ = pointer(); }
 
     /// `draw` cuts what it needs off the top of an endless page, of which `box` shows a part.
     /// The page has a margin at each side, and the scroll bar lies in it.
@@ -78,6 +80,7 @@ public:
 private:
     struct Scroll {
         float offset = 0;
+        float height = 0;
         std::optional<std::uint64_t> occasion{};
     };
 
@@ -91,6 +94,7 @@ private:
     bool click_taken_ = false;
     bool typing_ = false;
     std::string hint_;
+    std::optional<Point> ignored_pointer_;
     std::vector<DrawnText> texts_;
     std::map<std::string, Scroll> scrolls_;
     /// What has been typed into a field that has not yet been left.

@@ -69,10 +69,15 @@ void draw_events(Frame& frame, Walkthrough& walk, Rect& page) {
     for (std::size_t stop = first; stop <= last && player.stop().event; ++stop) {
         const trace::EventId event = *player.stops()[stop].event;
         const views::Narration told = views::narrate(walk.index(), event, frame.language);
+        const Time now = walk.trace()[event].time;
+        const std::string gap =
+            stop == player.step().first_stop
+                ? to_text(now)
+                : "+" + to_text(now - walk.trace()[*player.stops()[stop - 1].event].time);
         const auto contents = [&](Rect& room) {
             Rect title = room.cut_top(line_height(Face::Label));
-            title.cut_right(canvas.text(title, to_text(walk.elapsed(event)),
-                                        {Face::Small, colour::faint_ink, Align::Right}));
+            title.cut_right(
+                canvas.text(title, gap, {Face::Small, colour::faint_ink, Align::Right}));
             canvas.text(title, views::text("category." + to_text(told.category), frame.language),
                         {Face::Label, strong(views::tone_of(told))});
             paragraph(canvas, room, told.sentence, {Face::Small});

@@ -14,8 +14,7 @@ class FabricDrawing {
 public:
     FabricDrawing(Frame& frame, Walkthrough& walk, Rect box)
         : frame_(frame), canvas_(frame.canvas), walk_(walk), map_(walk.map()), box_(box),
-          node_width_(std::min(92.0F, box.width / as_length(map_.columns()) * 0.62F)),
-          area_(box.inset(node_width_ / 2, node_height / 2)) {}
+          node_width_(width_for_names()), area_(box.inset(node_width_ / 2, node_height / 2)) {}
 
     void draw() {
         for (const views::MapLink& link : map_.links()) {
@@ -28,6 +27,23 @@ public:
     }
 
 private:
+    std::string name_of(const views::MapNode& shown) const {
+        const auto& fabric = walk_.trace().fabric;
+        const fabric::Node& node = fabric[shown.nodes.front()];
+        if (shown.nodes.size() > 1) {
+            return frame_.say("fabric.more", {{"count", shown.nodes.size()}});
+        }
+        return node.host ? views::host_title(fabric, *node.host) : node.name;
+    }
+
+    float width_for_names() const {
+        float width = 80;
+        for (const views::MapNode& node : map_.nodes()) {
+            width = std::max(width, canvas_.width_of(name_of(node), Face::Label) + 16);
+        }
+        return std::min(width, box_.width / as_length(map_.columns()) * 0.76F);
+    }
+
     Point place(std::size_t node) const { return map_.place(node, area_); }
 
     /// The ends of a cable, at the edges of its two nodes.
@@ -101,10 +117,7 @@ private:
         const fabric::Node& node = fabric[shown.nodes.front()];
         const Rect box = Rect::around(place(number), node_width_, node_height);
         const bool is_switch = node.kind == fabric::NodeKind::Switch;
-        std::string label = node.host ? fabric[*node.host].name : node.name;
-        if (shown.nodes.size() > 1) {
-            label = frame_.say("fabric.more", {{"count", shown.nodes.size()}});
-        } else if (canvas_.hovered(box)) {
+        if (shown.nodes.size() == 1 && canvas_.hovered(box)) {
             canvas_.hint(box, describe(shown.nodes.front()));
         }
         canvas_.fill(box, is_switch ? colour::shade : colour::dusk,
@@ -112,7 +125,7 @@ private:
         if (is_switch) {
             canvas_.outline(box, colour::wire, node_height / 2);
         }
-        canvas_.text(box.inset(5, 0), label,
+        canvas_.text(box.inset(5, 0), name_of(shown),
                      {Face::Label, is_switch ? colour::ink : colour::paper, Align::Centre});
         const auto event = walk_.player().stop().event;
         if (event && map_.find(walk_.trace()[*event].node.value_or(NodeId{UINT32_MAX})) == number) {
@@ -167,12 +180,13 @@ private:
         } else if (const auto node =
                        map_.find(walk_.trace()[packet.sent].node.value_or(NodeId{}))) {
             const bool rightward = map_.nodes()[*node].column == 0;
-            draw_packet(id, place(*node) + Point{(rightward ? 0.5F : -0.5F) * node_width_, 0},
-                        rightward);
+            draw_packet(
+                id, place(*node) + Point{(rightward ? 1.0F : -1.0F) * (node_width_ / 2 + 10), 0},
+                rightward);
         }
     }
 
-    /// A packet that has just been lost, or just been captured.
+    /// A packet that has just been lost, received or captured.
     void draw_event(const trace::Event& event) {
         const auto node = event.node ? map_.find(*event.node) : std::nullopt;
         if (!node) {
@@ -182,6 +196,13 @@ private:
             const Point corner = place(*node) + Point{node_width_ / 2 - 2, -node_height / 2};
             canvas_.fill(Rect::around(corner, 18, 18), strong(Tone::Bad), 9);
             icon(canvas_, corner, Icon::Cross, colour::paper);
+        } else if (const auto* received = event.as<trace::PacketReceived>()) {
+            const bool rightward = map_.nodes()[*node].column > 0;
+            const float beside = node_width_ / 2 + 10;
+            if (walk_.index().packet(received->packet) != nullptr) {
+                draw_packet(received->packet, place(*node) + Point{rightward ? -beside : beside, 0},
+                            rightward);
+            }
         } else if (const auto* sent = event.as<trace::PacketSent>();
                    sent != nullptr && walk_.trace().backend == trace::BackendKind::Hardware) {
             const bool rightward = map_.nodes()[*node].column == 0;
@@ -202,8 +223,7 @@ private:
         if (canvas_.clicked(dot.inset(-2, -4))) {
             frame_.select(id);
         }
-        const float width = canvas_.width_of(packet.label, Face::Label) + 26 +
-                            (frame_.session.can_drop(id) ? 18 : 0);
+        const float width = canvas_.width_of(packet.label, Face::Label) + 26;
         Rect label = Rect::around(at + Point{0, map_.rows() == 1 ? -26.0F : -17.0F}, width, 19);
         label.x = std::max(box_.x, std::min(label.x, box_.right() - width));
         const auto in_the_way = [&](const Label& other) {
@@ -228,12 +248,14 @@ private:
         const trace::PacketSent& packet = walk_.sent(id);
         canvas_.fill(box, strong(views::tone_of(packet)), 5);
         Rect row = box.inset(5, 0);
-        if (frame_.session.can_drop(id)) {
-            draw_drop_button(frame_, row.cut_right(14, 4), id);
-        }
+
         const Point middle = (rightward ? row.cut_right(11, 4) : row.cut_left(11, 4)).centre();
         const Point half{rightward ? 5.0F : -5.0F, 0};
-        arrow(canvas_, middle - half, middle + half, colour::paper, 1.2F);
+        if (canvas_.hovered(box) && frame_.session.can_drop(id)) {
+            draw_drop_button(frame_, Rect::around(middle, 15, 15), id);
+        } else {
+            arrow(canvas_, middle - half, middle + half, colour::paper, 1.2F);
+        }
         canvas_.text(row, packet.label, {Face::Label, colour::paper});
         if (canvas_.clicked(box)) {
             frame_.select(id);

@@ -75,6 +75,8 @@ std::string contents_of(const fs::path& path) {
 struct Fonts::Typeface {
     File* file = nullptr;
     float em = 0;
+    /// Smaller Chinese characters would clot if they were made bold.
+    bool bold = false;
     /// Those beyond ASCII.
     std::set<char32_t> characters{};
     /// The atlas keeps a pointer to these.
@@ -100,7 +102,10 @@ Fonts::Fonts() {
             throw MissingFacility("the GUI found none of its fonts. Install fonts-inter, "
                                   "fonts-jetbrains-mono and fonts-wqy-microhei");
         }
-        typefaces_.push_back({&file->second, design.em, {U'…', U'·'}});
+        typefaces_.push_back({&file->second,
+                              design.em,
+                              design.file.stem == semibold.stem && design.em >= 14,
+                              {U'…', U'·'}});
     }
 }
 
@@ -148,6 +153,9 @@ void Fonts::add_to_atlas(Typeface& typeface) {
         ImFontConfig config;
         config.FontDataOwnedByAtlas = false;
         config.MergeMode = merge;
+        if (merge && typeface.bold) {
+            toolkit::embolden(config);
+        }
         return ImGui::GetIO().Fonts->AddFontFromMemoryTTF(
             file.bytes.data(), static_cast<int>(file.bytes.size()),
             std::round(typeface.em * scale_ * file.height_in_ems), &config,

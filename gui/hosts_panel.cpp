@@ -10,11 +10,12 @@ using views::Section;
 using views::Walkthrough;
 
 constexpr float margin = 10;
+constexpr std::size_t bytes_in_row = 8;
 constexpr std::size_t most_side_by_side = 3;
 
 void draw_states(Canvas& canvas, Rect& page, const views::StateDiagram& diagram) {
     const auto count = as_length(diagram.states.size());
-    const float arrow_room = std::clamp((page.width - 44 * count) / (count - 1), 2.0F, 20.0F);
+    const float arrow_room = std::clamp((page.width - 41 * count) / (count - 1), 2.0F, 24.0F);
     const float spare = page.width - arrow_room * (count - 1);
     float letters = 0;
     for (const Chip& state : diagram.states) {
@@ -34,7 +35,7 @@ void draw_states(Canvas& canvas, Rect& page, const views::StateDiagram& diagram)
                     {Face::Label, current ? colour::paper : colour::faint_ink, Align::Centre});
         canvas.hint(box, state.hint);
         // The four states of a connection follow one another; the rest are reached from any.
-        if (!boxes.empty() && boxes.size() < 4 && arrow_room > 8) {
+        if (!boxes.empty() && boxes.size() < 4 && arrow_room > 5) {
             const bool just_taken = current && diagram.left == boxes.size() - 1;
             arrow(canvas, {box.x - arrow_room + 1, box.centre().y}, {box.x - 1, box.centre().y},
                   just_taken ? strong(state.tone) : colour::wire, 1.2F);
@@ -73,7 +74,7 @@ void draw_cells(Canvas& canvas, Rect box, const Section& section) {
     }
 }
 
-void draw_memory(Canvas& canvas, Rect& page, const views::MemoryView& memory, std::size_t per_row) {
+void draw_memory(Canvas& canvas, Rect& page, const views::MemoryView& memory) {
     const Rect bar = page.cut_top(4, 3);
     const auto part = [&](std::uint64_t offset, std::uint64_t length) {
         const float scale = bar.width / as_length(std::max<std::uint64_t>(memory.length, 1));
@@ -87,9 +88,9 @@ void draw_memory(Canvas& canvas, Rect& page, const views::MemoryView& memory, st
                     mark.tone == Tone::Busy ? colour::amber : strong(mark.tone));
     }
     const ByteView bytes = memory.bytes;
-    for (std::size_t at = 0; at < bytes.size(); at += per_row) {
+    for (std::size_t at = 0; at < bytes.size(); at += bytes_in_row) {
         hex_row(canvas, page.cut_top(line_height(Face::SmallCode)), memory.offset + at,
-                bytes.subspan(at, std::min(per_row, bytes.size() - at)), per_row,
+                bytes.subspan(at, std::min(bytes_in_row, bytes.size() - at)), bytes_in_row,
                 [&](std::uint64_t offset) { return memory.tone_at(offset); });
     }
 }
@@ -108,7 +109,7 @@ void draw_entry(Frame& frame, Rect& page, const views::EntryRow& entry) {
     canvas.text(row, entry.what, {Face::SmallCode});
 }
 
-void draw_section(Frame& frame, Rect& page, const Section& section, views::HostRoom room) {
+void draw_section(Frame& frame, Rect& page, const Section& section) {
     Canvas& canvas = frame.canvas;
     Rect title = page.cut_top(20, 1);
     canvas.hint(title, section.hint);
@@ -123,7 +124,7 @@ void draw_section(Frame& frame, Rect& page, const Section& section, views::HostR
     }
     chips(canvas, page, section.facts);
     if (section.memory) {
-        draw_memory(canvas, page, *section.memory, room.bytes_in_row);
+        draw_memory(canvas, page, *section.memory);
     }
     for (const views::EntryRow& entry : section.rows) {
         draw_entry(frame, page, entry);
@@ -132,15 +133,14 @@ void draw_section(Frame& frame, Rect& page, const Section& section, views::HostR
     page.cut_top(section.remark.empty() ? 0 : 3);
 }
 
-void draw_sections(Frame& frame, Walkthrough& walk, Rect& page, const views::HostPanel& panel,
-                   views::HostRoom room) {
+void draw_sections(Frame& frame, Walkthrough& walk, Rect& page, const views::HostPanel& panel) {
     Canvas& canvas = frame.canvas;
     if (panel.sections.empty()) {
         page.cut_top(10);
         paragraph(canvas, page, frame.say("host.empty"), {Face::Small, colour::faint_ink});
     }
     for (const Section& section : panel.sections) {
-        const auto draw = [&](Rect& own) { draw_section(frame, own, section, room); };
+        const auto draw = [&](Rect& own) { draw_section(frame, own, section); };
         if (&section != &panel.sections.front()) {
             canvas.fill(page.cut_top(1), colour::desk);
         }
@@ -156,13 +156,34 @@ void draw_sections(Frame& frame, Walkthrough& walk, Rect& page, const views::Hos
     }
 }
 
+/// Memory gets whatever height the rest leaves.
+views::HostPanel fitted_panel(Frame& frame, Walkthrough& walk, Rect box, HostId host) {
+    constexpr float title_and_cpu = 62;
+    constexpr float most_memory_rows = 8;
+    views::HostRoom room{.bytes_in_row = bytes_in_row,
+                         .memory_rows = 2,
+                         .entry_rows = box.height > 540 ? 4U : 3U,
+                         .narrow = box.width < 240};
+    const views::Moment moment = walk.moment(frame.language);
+    const views::HostPanel least = views::describe_host(moment, host, room);
+    const float spare =
+        box.height - title_and_cpu - height_of(box.width - 2 * margin, [&](Rect& page) {
+            for (const Section& section : least.sections) {
+                draw_section(frame, page, section);
+                page.cut_top(5);
+            }
+        });
+    const auto regions = std::ranges::count_if(
+        least.sections, [](const Section& section) { return section.memory.has_value(); });
+    const float more_rows =
+        spare / line_height(Face::SmallCode) / as_length(std::max<std::size_t>(regions, 1));
+    room.memory_rows = static_cast<std::size_t>(std::clamp(2 + more_rows, 2.0F, most_memory_rows));
+    return views::describe_host(moment, host, room);
+}
+
 void draw_host(Frame& frame, Walkthrough& walk, Rect box, HostId host, bool one_of_many) {
     Canvas& canvas = frame.canvas;
-    const views::HostRoom room{.bytes_in_row = 8,
-                               .memory_rows = box.height > 540 ? 6U : 4U,
-                               .entry_rows = box.height > 540 ? 4U : 3U,
-                               .narrow = box.width < 240};
-    const views::HostPanel panel = views::describe_host(walk.moment(frame.language), host, room);
+    const views::HostPanel panel = fitted_panel(frame, walk, box, host);
     card(canvas, box);
     Rect rest = card_title(canvas, box, panel.name);
     if (one_of_many) {
@@ -173,7 +194,9 @@ void draw_host(Frame& frame, Walkthrough& walk, Rect box, HostId host, bool one_
             frame.button_for(Command::NextHost,
                              frame.say("host.others", {{"count", walk.hosts().size()}})));
     } else {
-        canvas.text(rest, panel.device.text, {Face::Small, colour::faint_ink, Align::Right});
+        if (canvas.width_of(panel.device.text, Face::Small) <= rest.width) {
+            canvas.text(rest, panel.device.text, {Face::Small, colour::faint_ink, Align::Right});
+        }
         canvas.hint(rest, panel.device.hint);
     }
 
@@ -184,7 +207,7 @@ void draw_host(Frame& frame, Walkthrough& walk, Rect box, HostId host, bool one_
     canvas.text(cpu, panel.cpu.text, {Face::Small, strong(panel.cpu.tone)});
 
     canvas.scroll(fmt::format("host {} {}", host.value, walk.scenario().name), box, margin,
-                  [&](Rect& page) { draw_sections(frame, walk, page, panel, room); });
+                  [&](Rect& page) { draw_sections(frame, walk, page, panel); });
 }
 
 } // namespace

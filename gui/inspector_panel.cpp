@@ -99,8 +99,12 @@ void draw_field(Canvas& canvas, Rect& page, const InspectedField& field, Tone to
         paragraph(canvas, words, field.name, {Face::Label});
         paragraph(canvas, words, field.value, value);
     }
-    paragraph(canvas, words, field.explanation, {Face::Small, colour::faint_ink});
-    page.cut_top(std::max(words.y, bytes.y) - page.y + 4);
+    const bool wide = page.width >= wide_enough_for_columns;
+    const Pen remark{Face::Small, colour::faint_ink};
+    paragraph(canvas, words, wide ? field.explanation : "", remark);
+    page.cut_top(std::max(words.y, bytes.y) - page.y);
+    paragraph(canvas, page, wide ? "" : field.explanation, remark);
+    page.cut_top(4);
 }
 
 } // namespace
@@ -129,10 +133,10 @@ void draw_inspector(Frame& frame, Walkthrough& walk, Rect box) {
     const InspectedHeader& header = inspection.headers[open];
     draw_layers(frame, top, inspection, open);
     box.cut_top(top.y - box.y);
-    const bool wide = box.width >= wide_enough_for_columns;
+
     canvas.scroll("header " + header.name, box, card_margin, [&](Rect& page) {
         page.cut_top(3);
-        if (wide) {
+        if (page.width >= wide_enough_for_columns) {
             draw_bytes(canvas, page, packet.bytes, header);
             paragraph(canvas, page, header.explanation, {Face::Body});
             page.cut_top(8);

@@ -159,8 +159,7 @@ private:
 
     void draw_caption(const LadderRow& row, Rect box, float middle, Tone tone) {
         Rect room{lanes_.x + 4, box.y + 1, lanes_.width - 8, 15};
-        if (row.packet && (canvas_.hovered(box) || row.packet == selected_) &&
-            frame_.session.can_drop(*row.packet)) {
+        if (row.packet && canvas_.hovered(box) && frame_.session.can_drop(*row.packet)) {
             draw_drop_button(frame_, Rect{room.right() - 15, room.y, 15, 15}, *row.packet);
         }
         room.cut_right(row.packet ? 16 : 0);

@@ -197,51 +197,70 @@ void draw_code_line(Canvas& canvas, Rect& page, std::string_view line, bool refu
     paragraph(canvas, page, line.substr(comment), remark);
 }
 
-/// Whether the CPU entered the kernel for a call; hardware does not say.
-std::optional<Chip> cost_of(const Frame& frame, Walkthrough& walk, trace::EventId call) {
-    if (walk.trace().backend == trace::BackendKind::Hardware) {
+/// Whether a call enters the kernel, as on the adapters that the simulator models. On hardware
+/// that depends on the driver.
+std::optional<Chip> path_of(const Frame& frame, const trace::Trace& trace,
+                            const trace::Event& call) {
+    const auto* destroyed = call.as<trace::Destroyed>();
+    const bool of_address_handle = call.as<trace::AhCreated>() != nullptr ||
+                                   (destroyed != nullptr && destroyed->kind == ObjectKind::Ah);
+    if (trace.backend == trace::BackendKind::Hardware || of_address_handle) {
         return std::nullopt;
     }
-    const trace::Event& event = walk.trace()[call];
-    const bool is_data_path =
-        event.as<trace::SendPosted>() != nullptr || event.as<trace::ReceivePosted>() != nullptr ||
-        event.as<trace::CompletionPolled>() != nullptr || event.as<trace::PollEmpty>() != nullptr;
-    return is_data_path ? std::optional(Chip{frame.say("call.bypass"), Tone::Good,
-                                             frame.say("call.bypass.hint")})
-                        : std::nullopt;
+    const bool bypasses =
+        call.as<trace::SendPosted>() != nullptr || call.as<trace::ReceivePosted>() != nullptr ||
+        call.as<trace::CompletionPolled>() != nullptr || call.as<trace::PollEmpty>() != nullptr ||
+        call.as<trace::CqArmed>() != nullptr;
+    const std::string id = bypasses ? "call.bypass" : "call.kernel";
+    return Chip{frame.say(id), bypasses ? Tone::Good : Tone::Control, frame.say(id + ".hint")};
 }
 
-void draw_calls(Frame& frame, Walkthrough& walk, Rect& page) {
-    constexpr std::size_t most_calls = 8;
+void draw_call(Frame& frame, Walkthrough& walk, Rect& page, trace::EventId call) {
     Canvas& canvas = frame.canvas;
-    std::size_t shown = 0;
-    for (const trace::EventId call : walk.result().calls) {
-        const auto code = views::call_code(walk.index(), call);
-        // A call's code holds its result, so it waits until the call has been made.
-        if (code.empty() || call.value >= walk.player().stop().cursor || ++shown > most_calls) {
-            continue;
-        }
-        const trace::Event& event = walk.trace()[call];
-        Rect title = page.cut_top(chip_height, 4);
-        if (const auto cost = cost_of(frame, walk, call)) {
-            chip(canvas, title.cut_right(chip_width(canvas, *cost), 6), *cost);
-        }
-        canvas.text(title,
-                    frame.say("call.title", {{"host", walk.index().place(event)},
-                                             {"verb", views::verb_of(event)}}),
-                    {Face::Label, colour::faint_ink});
-        boxed(canvas, page, colour::night, [&](Rect& inner) {
-            Rect wider = inner.inset(-3, 0);
-            for (const std::string& line : code) {
-                draw_code_line(canvas, wider, line, event.error != Errno::Ok);
-            }
-            inner.cut_top(wider.y - inner.y);
-        });
+    const trace::Event& event = walk.trace()[call];
+    Rect title = page.cut_top(chip_height, 4);
+    if (const auto path = path_of(frame, walk.trace(), event)) {
+        chip(canvas, title.cut_right(chip_width(canvas, *path), 6), *path);
     }
-    if (shown > most_calls) {
-        paragraph(canvas, page, frame.say("call.more", {{"count", shown - most_calls}}),
-                  {Face::Small, colour::faint_ink});
-        page.cut_top(gap);
+    canvas.text(title,
+                frame.say("call.title",
+                          {{"host", walk.index().place(event)}, {"verb", views::verb_of(event)}}),
+                {Face::Label, colour::faint_ink});
+    const auto code = views::call_code(walk.index(), call);
+    Rect wider = page.inset(-3, 0);
+    boxed(canvas, wider, colour::night, [&](Rect& inner) {
+        inner = inner.inset(-5, 0);
+        for (const std::string& line : code) {
+            draw_code_line(canvas, inner, line, event.error != Errno::Ok);
+        }
+    });
+    page.cut_top(wider.y - page.y);
+}
+
+/// A call's code holds its result, so it waits until the call has been made.
+void draw_calls(Frame& frame, Walkthrough& walk, Rect& page) {
+    constexpr std::size_t most_in_full = 4;
+    const views::Player& player = walk.player();
+    const auto is_made = [&](trace::Cause call) {
+        return call && call->value < player.stop().cursor &&
+               !views::verb_of(walk.trace()[*call]).empty();
+    };
+    if (walk.result().calls.size() <= most_in_full && !walk.result().calls.empty()) {
+        for (const trace::EventId call : walk.result().calls) {
+            if (is_made(call)) {
+                draw_call(frame, walk, page, call);
+            }
+        }
+        return;
+    }
+    for (std::size_t stop = player.stop_number() + 1; stop-- > player.step().first_stop;) {
+        if (const trace::Cause call = player.stops()[stop].event; is_made(call)) {
+            paragraph(frame.canvas, page, frame.say("call.latest"),
+                      {Face::Small, colour::faint_ink});
+            page.cut_top(4);
+            draw_call(frame, walk, page, *call);
+            return;
+        }
     }
 }
 

@@ -93,6 +93,7 @@ void Screen::draw(double seconds, std::span<const Key> keys) {
     if (!canvas_.typing()) {
         for (const Key key : keys) {
             press(key, *session_);
+            canvas_.hide_hints_until_pointer_moves();
         }
     }
     session_->update(seconds);

@@ -18,6 +18,12 @@ void choose_rasteriser([[maybe_unused]] ImFontAtlas& atlas) {
 #endif
 }
 
+void embolden([[maybe_unused]] ImFontConfig& config) {
+#ifdef RDMALAB_HAVE_IMGUI_FREETYPE
+    config.FontBuilderFlags = ImGuiFreeTypeBuilderFlags_Bold;
+#endif
+}
+
 void build_atlas(ImFontAtlas& atlas) {
     atlas.Build();
 }
@@ -38,6 +44,8 @@ void push_font(ImFont* font, float /*size*/) {
 #else
 
 void choose_rasteriser(ImFontAtlas& /*atlas*/) {}
+
+void embolden(ImFontConfig& /*config*/) {}
 
 void build_atlas(ImFontAtlas& /*atlas*/) {}
 

@@ -10,6 +10,8 @@ namespace rdmalab::gui::toolkit {
 inline constexpr bool has_fixed_atlas = IMGUI_VERSION_NUM < 19200;
 
 void choose_rasteriser(ImFontAtlas& atlas);
+/// For a font that has no bold face of its own.
+void embolden(ImFontConfig& config);
 void build_atlas(ImFontAtlas& atlas);
 void upload_atlas();
 bool has_glyph(ImFont& font, char32_t character);

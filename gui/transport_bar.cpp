@@ -22,7 +22,7 @@ void draw_narration(Frame& frame, Walkthrough& walk, Rect row) {
                 frame.say("narration.place",
                           {{"number", player.stop_number() - player.step().first_stop + 1},
                            {"count", player.step().last_stop - player.step().first_stop + 1},
-                           {"time", to_text(walk.elapsed(*event))}}),
+                           {"time", to_text(walk.trace()[*event].time)}}),
                 {Face::Small, colour::faint_ink, Align::Right});
     canvas.hint(clock, frame.say("narration.clock." + to_text(walk.trace().backend)));
     const views::Narration told = views::narrate(walk.index(), *event, frame.language);

@@ -10,6 +10,7 @@ struct Point {
     float x = 0;
     float y = 0;
 
+    friend constexpr bool operator==(Point, Point) = default;
     friend constexpr Point operator+(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
     friend constexpr Point operator-(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
     friend constexpr Point operator*(Point a, float factor) { return {a.x * factor, a.y * factor}; }

@@ -81,6 +81,7 @@ public:
             add_connection(*connection);
         }
         if (host_.queue_pairs.empty()) {
+            add_device();
             add_domains();
         } else if (host_.queue_pairs.size() > 1) {
             add_overview();
@@ -160,6 +161,22 @@ private:
             section.title += " · " + label;
         }
         return section;
+    }
+
+    void add_device() {
+        for (const trace::DeviceState& device : host_.devices) {
+            const LocalPort& port = device.opened.port;
+            Section& section = add("adapter");
+            section.figure = device.opened.device;
+            section.fresh = fresh(device.touched);
+            section.facts = {{say("adapter.port", {{"port", port.number}})},
+                             {to_text(port.link_layer)},
+                             {"MTU " + to_text(port.mtu), Tone::Plain, say("attribute.path_mtu")}};
+            if (port.link_layer == LinkLayer::InfiniBand) {
+                section.facts.push_back(chip("adapter.lid", Tone::Accent, {{"lid", port.lid}}));
+            }
+            section.facts.push_back(chip("adapter.gid", Tone::Accent, {{"gid", port.gid}}));
+        }
     }
 
     void add_domains() {
@@ -481,6 +498,13 @@ Tone tone_of(QpState state) {
     }
 }
 
+std::string host_title(const fabric::Fabric& fabric, HostId host) {
+    const std::string& name = fabric[host].name;
+    const std::string alias = fmt::format("h{}", host.value);
+    const bool is_alias = name.starts_with('h') && parse_unsigned(name.substr(1));
+    return is_alias ? name : alias + " · " + name;
+}
+
 Tone MemoryView::tone_at(std::uint64_t place) const {
     Tone tone = Tone::Plain;
     for (const MemoryMark& mark : marks) {
@@ -496,7 +520,7 @@ HostPanel describe_host(const Moment& moment, HostId host, HostRoom room) {
     const auto found = moment.state.hosts.find(host);
     Describer describer(moment, found == moment.state.hosts.end() ? idle : found->second, room);
     const auto before = moment.cpu_before.find(host);
-    return {moment.trace.fabric[host].name, describer.device(), describer.sections(),
+    return {host_title(moment.trace.fabric, host), describer.device(), describer.sections(),
             describer.cpu(before == moment.cpu_before.end() ? idle.cpu : before->second)};
 }
 

@@ -16,17 +16,17 @@ bool is_one_of(std::string_view id, std::initializer_list<std::string_view> ids)
 }
 
 Tone tone_of_layer(std::string_view header) {
-    if (is_one_of(header, {"lrh", "ethernet", "vcrc"})) {
+    if (is_one_of(header, {"lrh", "ethernet", "crc"})) {
         return Tone::Muted;
     }
     if (is_one_of(header, {"grh", "ipv4", "ipv6", "udp"})) {
         return Tone::Good;
     }
-    if (is_one_of(header, {"bth", "deth", "reth", "aeth", "atomiceth", "atomicacketh", "immdt",
-                           "ieth", "icrc"})) {
+    if (is_one_of(header,
+                  {"bth", "deth", "reth", "aeth", "atomiceth", "atomicacketh", "immdt", "ieth"})) {
         return Tone::Accent;
     }
-    return is_one_of(header, {"payload", "pad", "other"}) ? Tone::Busy : Tone::Control;
+    return is_one_of(header, {"payload", "other"}) ? Tone::Busy : Tone::Control;
 }
 
 std::vector<std::string> hex_lines(ByteView bytes) {
@@ -93,8 +93,7 @@ Inspection inspect(const trace::PacketSent& packet, Language language) {
         // An RDMA or ACK header, or the first one inside a management datagram; or else the BTH.
         const bool is_wrapping = is_one_of(header.id, {"bth", "deth", "mad", "smp", "sa"});
         const Tone tone = tone_of_layer(header.id);
-        if (!found_telling && header.id != "icrc" &&
-            (tone == Tone::Accent || tone == Tone::Control)) {
+        if (!found_telling && (tone == Tone::Accent || tone == Tone::Control)) {
             inspection.telling = inspection.headers.size();
             found_telling = !is_wrapping;
         }

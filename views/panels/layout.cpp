@@ -7,7 +7,7 @@ namespace rdmalab::views {
 float scale_for(int width, int height) {
     constexpr float steps_in_one = 8;
     const float room = std::min(static_cast<float>(width) / 1280, static_cast<float>(height) / 720);
-    const float wanted = room < 1.5F ? (1 + room) / 2 : room / 1.2F;
+    const float wanted = 1 + (room - 1) * 0.75F;
     return std::max(1.0F, std::floor(wanted * steps_in_one + 0.01F) / steps_in_one);
 }
 
@@ -17,7 +17,7 @@ ScreenLayout lay_out(Rect screen, LayoutNeeds needs) {
     layout.transport = screen.cut_bottom(80);
     Rect body = screen.inset(panel_gap, panel_gap);
     const float whole = body.width;
-    layout.lesson = body.cut_left(std::round(std::clamp(whole * 0.3F, 320.0F, 460.0F)), panel_gap);
+    layout.lesson = body.cut_left(std::round(std::clamp(whole * 0.31F, 320.0F, 460.0F)), panel_gap);
     if (needs.packets_enlarged) {
         layout.ladder = body.cut_left(std::round(body.width * 0.42F), panel_gap);
         layout.details = body;

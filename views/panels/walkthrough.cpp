@@ -147,10 +147,6 @@ HostId Walkthrough::busy_peer() const {
     return hosts().at(1);
 }
 
-Duration Walkthrough::elapsed(trace::EventId event) const {
-    return trace()[event].time - trace().events.at(first_event(scenario_run())).time;
-}
-
 std::vector<trace::FindingId> Walkthrough::findings() const {
     const std::size_t scenario = player_.step().scenario;
     const std::size_t seen =

@@ -45,8 +45,7 @@ public:
     const std::vector<HostId>& hosts() const { return hosts_[player_.step().scenario]; }
     /// The host, other than the first, on which something happened last. There must be one.
     HostId busy_peer() const;
-    /// Since the scenario's first step began.
-    Duration elapsed(trace::EventId event) const;
+
     /// Hardware has them only where it could capture.
     bool has_packets() const { return has_packets_[player_.step().scenario]; }
     /// The findings up to the furthest that the student has been in this scenario, so that they
