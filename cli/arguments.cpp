@@ -247,6 +247,9 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     describe(root);
     try {
         root.parse(argc, argv);
+        if (root.remaining() == std::vector<std::string>{"help"}) {
+            throw CLI::CallForHelp();
+        }
     } catch (const CLI::Success& request) {
         root.exit(request);
         return std::nullopt;

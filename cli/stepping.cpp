@@ -47,6 +47,10 @@ private:
         return run_.lesson.scenarios[steps_[number].scenario].steps[steps_[number].step];
     }
 
+    void aside(const std::string& message) const {
+        views::Screen(std::cerr, {.width = screen_.width()}).paragraph({message});
+    }
+
     /// Empty once the input has ended.
     std::string read(const std::string& prompt) {
         if (!std::cin) {
@@ -114,7 +118,7 @@ private:
             return change(std::string(trim(whole.substr(0, equals))),
                           std::string(trim(whole.substr(equals + 1))));
         } else {
-            std::cerr << screen_.say("terminal.step.help") << '\n';
+            aside(screen_.say("terminal.step.help"));
             return false;
         }
         return true;
@@ -129,9 +133,10 @@ private:
         try {
             run_ = lessons::run_lesson(run_.lesson, settings);
         } catch (const InputError& error) {
-            std::cerr << views::printable(error.what()) << '\n';
+            aside(error.what());
             return false;
         }
+        text_.refresh();
         screen_.paragraph(
             {screen_.say(value.empty() ? "terminal.step.restored" : "terminal.step.again",
                          {{"name", name}, {"change", name + "=" + value}}),

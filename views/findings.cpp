@@ -32,14 +32,15 @@ std::string message_of(const Trace& trace, const Finding& finding, Language lang
     return message;
 }
 
-std::string heading_of(const Trace& trace, const Finding& finding, Language language) {
-    Details details{{"severity", text("severity." + to_text(finding.severity), language, {})},
-                    {"time", finding.time}};
+std::string heading_of(const Trace& trace, const Finding& finding, Language language, bool timed) {
+    std::string heading = text("severity." + to_text(finding.severity), language, {});
     if (finding.host) {
-        details.emplace_back("host", trace.fabric[*finding.host].name);
+        heading = text("account.on-host", language,
+                       {{"severity", heading}, {"host", trace.fabric[*finding.host].name}});
     }
-    const std::string heading =
-        text(finding.host ? "account.heading-on-host" : "account.heading", language, details);
+    if (timed) {
+        heading = text("account.heading", language, {{"title", heading}, {"time", finding.time}});
+    }
     return finding.likely ? text("account.likely", language, {{"heading", heading}}) : heading;
 }
 
@@ -48,7 +49,8 @@ std::string heading_of(const Trace& trace, const Finding& finding, Language lang
 FindingAccount account_of(const Trace& trace, FindingId id, Language language) {
     const Finding& finding = trace[id];
     FindingAccount account{.severity = finding.severity,
-                           .heading = heading_of(trace, finding, language),
+                           .heading = heading_of(trace, finding, language, true),
+                           .title = heading_of(trace, finding, language, false),
                            .message = message_of(trace, finding, language)};
     std::uint64_t flushed = 0;
     // A cause is always earlier, which also ends the walk in a damaged trace.

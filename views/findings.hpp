@@ -10,8 +10,10 @@ namespace rdmalab::views {
 /// A finding in words. All of it is plain text.
 struct FindingAccount {
     trace::Severity severity{};
-    /// "Error on h0 at 4.1 us", or "Likely error on h0 ..." if it was inferred.
+    /// "Error on h0 at 4.1 us". It goes on to say so if the cause is only likely.
     std::string heading{};
+    /// The same without the time.
+    std::string title{};
     /// What happened and why.
     std::string message{};
     /// How often it happened, and the flushes that followed from it, where there is more to say.

@@ -37,7 +37,7 @@ public:
 
 private:
     /// Hosts sort before switches.
-    using ColumnKey = std::pair<std::optional<NodeId>, std::optional<HostId>>;
+    using ColumnKey = std::tuple<bool, std::optional<HostId>, std::optional<NodeId>>;
 
     void add_row(const auto& /*body*/) {}
 
@@ -60,10 +60,7 @@ private:
     }
 
     void add_row(const CmCalled& call) {
-        constexpr std::array sending{CmCall::ResolveRoute, CmCall::Connect,
-                                     CmCall::Accept,       CmCall::Reject,
-                                     CmCall::Disconnect,   CmCall::JoinMulticast};
-        if (std::ranges::count(sending, call.call) != 0) {
+        if (sends_packet(call.call)) {
             mark(RowKind::Post, "rdma_" + to_text(call.call));
         }
     }
@@ -125,7 +122,7 @@ private:
         }
         if (story->received.empty()) {
             if (story->receiver) {
-                row.to = column(story->receiver, {});
+                row.to = column(story->receiver, story->receiving_node);
             }
             push_packet(row, *story, story->dropped);
         }
@@ -193,7 +190,12 @@ private:
     }
 
     std::size_t column(std::optional<HostId> host, std::optional<NodeId> node) {
-        const ColumnKey key{host ? std::nullopt : node, host};
+        if (host && !index_.uses_several_adapters(host)) {
+            node.reset();
+        } else if (host && !node) {
+            node = *index_.opened().at(host).begin();
+        }
+        const ColumnKey key{!host, host, node};
         return columns_.try_emplace(key, columns_.size()).first->second;
     }
 
@@ -201,7 +203,7 @@ private:
     void order_columns() {
         std::vector<std::size_t> position(columns_.size());
         for (const auto& [key, number] : columns_) {
-            const auto& [node, host] = key;
+            const auto& [is_switch, host, node] = key;
             position[number] = ladder_.columns.size();
             ladder_.columns.push_back(
                 {.host = host, .node = node, .name = index_.place({.host = host, .node = node})});

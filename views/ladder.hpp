@@ -8,7 +8,8 @@
 namespace rdmalab::views {
 
 struct LadderColumn {
-    /// A host; or a switch, if management packets are shown one by one.
+    /// A host; an adapter, if its host uses several; or a switch, if management packets are shown
+    /// one by one.
     std::optional<HostId> host{};
     std::optional<NodeId> node{};
     std::string name{};

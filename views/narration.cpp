@@ -5,13 +5,14 @@
 #include "views/findings.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace rdmalab::views {
 namespace {
 
 using namespace trace;
 
-/// The start of some memory: as text in quotes if it is text, and otherwise in hexadecimal.
+/// The start of some memory: as text in quotes, as a number, or else in hexadecimal.
 std::string preview(ByteView bytes) {
     constexpr std::size_t most_letters = 32;
     constexpr std::size_t most_bytes = 8;
@@ -21,6 +22,13 @@ std::string preview(ByteView bytes) {
     const auto letters =
         static_cast<std::size_t>(std::ranges::find_if_not(bytes, is_letter) - bytes.begin());
     const bool is_text = letters >= 2 && (letters == bytes.size() || bytes[letters] == std::byte{});
+    // Counters and the words that atomics work on are far likelier than 8 bytes of anything else.
+    if (std::uint64_t word = 0; !is_text && bytes.size() == sizeof word) {
+        std::memcpy(&word, bytes.data(), sizeof word);
+        if (word <= UINT32_MAX) {
+            return std::to_string(word);
+        }
+    }
     std::string shown;
     for (const std::byte byte : bytes.first(is_text ? std::min(letters, most_letters)
                                                     : std::min(bytes.size(), most_bytes))) {
@@ -333,8 +341,11 @@ private:
         if (story != nullptr && !story->label.empty()) {
             return fmt::format("{} '{}'", to_text(kind), story->label);
         }
-        const bool is_hex = kind == ObjectKind::Qp || kind == ObjectKind::Mr;
-        return to_text(kind) + " " + (is_hex ? to_text(Qpn{number}) : std::to_string(number));
+        if (kind == ObjectKind::Qp) {
+            return "QP " + to_text(Qpn{number});
+        }
+        return kind == ObjectKind::Mr ? "MR " + to_text(MemoryKey{number})
+                                      : fmt::format("{} {}", to_text(kind), number);
     }
 
     /// "WRITE First (PSN 7)"
@@ -356,6 +367,17 @@ private:
     Language language_;
 };
 
+std::optional<PacketId> packet_of(const Event& event) {
+    return std::visit(
+        [](const auto& body) -> std::optional<PacketId> {
+            if constexpr (requires { body.packet; }) {
+                return body.packet;
+            }
+            return std::nullopt;
+        },
+        event.body);
+}
+
 bool is_trouble(const Event& event) {
     const auto failed = [](const auto& body) { return body.completion.status != Status::Success; };
     return event.error != Errno::Ok ||
@@ -376,40 +398,29 @@ bool is_trouble(const Event& event) {
                event.body);
 }
 
-template <class Body, class... Kinds>
-constexpr bool is_one_of = (std::is_same_v<Body, Kinds> || ...);
-
 } // namespace
 
-Category category_of(const TraceIndex& index, EventId event) {
-    const auto of_packet = [&](PacketId id) {
-        const PacketStory* story = index.packet(id);
+Category category_of(const TraceIndex& index, EventId id) {
+    const Event& event = index.trace()[id];
+    if (const auto packet = packet_of(event)) {
+        const PacketStory* story = index.packet(*packet);
         return story != nullptr && index.trace()[story->sent].as<PacketSent>()->management
                    ? Category::Management
                    : Category::Packet;
-    };
-    const Event& whole = index.trace()[event];
-    if (!verb_of(whole).empty()) {
-        return Category::Call;
     }
-    return std::visit(
-        [&]<class Body>(const Body& body) {
-            if constexpr (is_one_of<Body, PacketSent, PacketHop, PacketReceived, PacketDropped>) {
-                return of_packet(body.packet);
-            } else if constexpr (is_one_of<Body, CreditStall>) {
-                return Category::Packet;
-            } else if constexpr (is_one_of<Body, PortChanged, Sweep>) {
-                return Category::Management;
-            } else if constexpr (is_one_of<Body, FindingReported>) {
-                return Category::Finding;
-            } else if constexpr (is_one_of<Body, CpuBusy, Labelled, MemorySeen, MessageSent,
-                                           MessageReceived>) {
-                return Category::Cpu;
-            } else {
-                return Category::Adapter;
-            }
-        },
-        whole.body);
+    if (is_any<CreditStall>(event)) {
+        return Category::Packet;
+    }
+    if (is_any<PortChanged, Sweep>(event)) {
+        return Category::Management;
+    }
+    if (is_any<FindingReported>(event)) {
+        return Category::Finding;
+    }
+    if (is_any<CpuBusy, Labelled, MemorySeen, MessageSent, MessageReceived>(event)) {
+        return Category::Cpu;
+    }
+    return verb_of(event).empty() ? Category::Adapter : Category::Call;
 }
 
 Narration narrate(const TraceIndex& index, EventId event, Language language) {

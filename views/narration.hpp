@@ -28,6 +28,6 @@ struct Narration {
 Narration narrate(const TraceIndex& index, trace::EventId event, Language language);
 
 /// Without making the sentence, for filtering long lists.
-Category category_of(const TraceIndex& index, trace::EventId event);
+Category category_of(const TraceIndex& index, trace::EventId id);
 
 } // namespace rdmalab::views

@@ -3,7 +3,6 @@
 #include "core/wire/roce.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 namespace rdmalab::views {
@@ -29,7 +28,8 @@ public:
     explicit Builder(TraceIndex& index) : index_(index) {
         // A listener opens its device only after the first packet has reached it.
         for (const Event& event : index.trace().events) {
-            if (const auto* opened = event.as<DeviceOpened>()) {
+            if (const auto* opened = event.as<DeviceOpened>(); opened != nullptr && event.node) {
+                index.opened_[event.host].insert(event.node);
                 gid_owners_[opened->port.gid].insert(event.host);
             }
         }
@@ -50,7 +50,7 @@ private:
     void note(const SrqCreated& call) { create(ObjectKind::Srq, call.srq.value); }
     void note(const AhCreated& call) { create(ObjectKind::Ah, call.handle.value); }
     void note(const QpFailed& change) { change_qp(change.qp); }
-    void note(const PortChanged& port) { lid_owners_[port.lid] = event_->host; }
+    void note(const PortChanged& port) { lid_owners_[port.lid] = {event_->host, event_->node}; }
     void note(const DmaWritten& write) { write_memory(write.address, write.bytes); }
 
     void note(const MrRegistered& call) {
@@ -89,8 +89,14 @@ private:
     void note(const PacketSent& packet) {
         const auto lid = destination_lid(packet);
         PacketStory story{.sent = id_};
-        if (!packet.management) {
-            story.receiver = lid ? lid_owners_[*lid] : addressee_of_frame(packet);
+        if (packet.management) {
+            index_.packets_[packet.packet] = std::move(story);
+            return;
+        }
+        if (lid) {
+            std::tie(story.receiver, story.receiving_node) = lid_owners_[*lid];
+        } else {
+            story.receiver = addressee_of_frame(packet);
         }
         // An acknowledgement that is the same as an earlier one answers a packet of its own.
         const bool acknowledges = packet.label.find("ACK") != std::string::npos ||
@@ -108,6 +114,7 @@ private:
             found != index_.packets_.end()) {
             found->second.received.push_back(id_);
             found->second.receiver = event_->host;
+            found->second.receiving_node = event_->node;
         }
     }
 
@@ -159,7 +166,7 @@ private:
     TraceIndex& index_;
     EventId id_;
     const Event* event_ = nullptr;
-    std::map<Lid, std::optional<HostId>> lid_owners_;
+    std::map<Lid, std::pair<std::optional<HostId>, std::optional<NodeId>>> lid_owners_;
     std::map<Gid, std::set<std::optional<HostId>>> gid_owners_;
     std::set<std::pair<std::optional<HostId>, Qpn>> qp_owners_;
     std::map<std::optional<HostId>, std::map<Address, Bytes>> memory_;
@@ -233,8 +240,13 @@ std::optional<std::pair<std::size_t, std::size_t>> TraceIndex::memory_change(Eve
     return found == memory_changes_.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool TraceIndex::uses_several_adapters(std::optional<HostId> host) const {
+    const auto found = opened_.find(host);
+    return found != opened_.end() && found->second.size() > 1;
+}
+
 std::string TraceIndex::place(const Event& event) const {
-    if (event.host) {
+    if (event.host && !(event.node && uses_several_adapters(event.host))) {
         return trace().fabric[*event.host].name;
     }
     return event.node ? trace().fabric[*event.node].name : trace().fabric.name;

@@ -2,9 +2,22 @@
 
 #include "core/trace/trace.hpp"
 
+#include <set>
 #include <unordered_map>
 
 namespace rdmalab::views {
+
+template <class... Bodies>
+bool is_any(const trace::Event& event) {
+    return (std::holds_alternative<Bodies>(event.body) || ...);
+}
+
+/// Whether the call makes the connection manager send a management datagram.
+constexpr bool sends_packet(CmCall call) {
+    using enum CmCall;
+    return call == ResolveRoute || call == Connect || call == Accept || call == Reject ||
+           call == Disconnect || call == JoinMulticast || call == LeaveMulticast;
+}
 
 /// A packet's whole journey.
 struct PacketStory {
@@ -14,6 +27,8 @@ struct PacketStory {
     trace::Cause dropped{};
     /// The host that it reached, or else the one that it was addressed to.
     std::optional<HostId> receiver{};
+    /// That host's adapter, where it is known.
+    std::optional<NodeId> receiving_node{};
     /// Its sender has sent this packet before.
     bool resend = false;
 };
@@ -52,7 +67,13 @@ public:
     /// from what was known of that memory. Nothing if none do, or if it is a region's first view.
     std::optional<std::pair<std::size_t, std::size_t>> memory_change(trace::EventId at) const;
 
-    /// The event's host, or else its switch.
+    /// The adapters that each host's programs opened.
+    const std::map<std::optional<HostId>, std::set<std::optional<NodeId>>>& opened() const {
+        return opened_;
+    }
+    /// Whether the host's name alone would not tell its ends of a connection apart.
+    bool uses_several_adapters(std::optional<HostId> host) const;
+    /// The event's host; or its node, if that is a switch or one of several adapters in use.
     std::string place(const trace::Event& event) const;
 
 private:
@@ -60,6 +81,7 @@ private:
     using ObjectKey = std::tuple<std::optional<NodeId>, ObjectKind, std::uint32_t>;
 
     const trace::Trace* trace_;
+    std::map<std::optional<HostId>, std::set<std::optional<NodeId>>> opened_;
     std::unordered_map<PacketId, PacketStory> packets_;
     /// Oldest first: a number may be used again once its object is destroyed.
     std::map<ObjectKey, std::vector<ObjectStory>> objects_;

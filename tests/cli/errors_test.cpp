@@ -32,7 +32,7 @@ TEST_CASE("an unknown name gets one message with the nearest choice") {
     check_refusal("lesson list --lang cn", "--lang", "en, zh");
     check_refusal("lesson run rdma-write --set rky=1", "'rky'", "did you mean 'rkey'?");
     check_refusal("lesson run 1 --fault link-down:node=h11", "'h11'", "did you mean 'h1");
-    check_refusal("fabric show pair:sm=h11", "host 'h11'", "did you mean 'h1'?");
+    check_refusal("fabric show pair:sm=h11", "pair:sm=h11", "did you mean 'h1'?");
     check_refusal("fabric show stra", "stra", "'star'");
 }
 

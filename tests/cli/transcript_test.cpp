@@ -1,5 +1,6 @@
 // A transcript is "$ rdmalab ARGUMENTS", then its standard error and output, in which "..." stands
-// for any lines. "$ echo $?" gives the status, which is otherwise 0.
+// for any lines, or for the start or the end of one. "$ echo $?" gives the status, which is
+// otherwise 0.
 
 #include "tests/cli/program.hpp"
 
@@ -50,13 +51,22 @@ std::vector<Transcript> transcripts_in(std::string_view file) {
     return transcripts;
 }
 
+bool fits(std::string_view line, std::string_view wanted) {
+    constexpr std::string_view dots = "...";
+    if (wanted.starts_with(dots)) {
+        return line.ends_with(wanted.substr(dots.size()));
+    }
+    return wanted.ends_with(dots) ? line.starts_with(wanted.substr(0, wanted.size() - dots.size()))
+                                  : line == wanted;
+}
+
 /// The first wanted line that the output lacks at its place.
 std::optional<std::string> first_difference(std::span<const std::string> wanted,
                                             std::span<const std::string> output) {
     bool may_skip = false;
     while (!wanted.empty()) {
         const std::span part(wanted.begin(), std::ranges::find(wanted, "..."));
-        const auto found = std::ranges::search(output, part);
+        const auto found = std::ranges::search(output, part, fits);
         if (found.size() != part.size() || (!may_skip && found.begin() != output.begin())) {
             return part.front();
         }

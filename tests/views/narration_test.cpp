@@ -116,7 +116,7 @@ TEST_CASE("a finding's account runs from the symptom to the root cause") {
     CHECK(views::leading_findings(sample.trace) == std::vector{FindingId{1}});
 
     const auto account = views::account_of(sample.trace, FindingId{1}, Language::English);
-    CHECK(account.heading == Containing{"Error on h1 at 4.1 us: likely"});
+    CHECK(account.heading == Containing{"Error on h1 at 4.1 us: the likely"});
     REQUIRE(account.because.size() == 1);
     CHECK(account.because[0] == Containing{"(8 times)"});
     CHECK(account.consequences.at(0) == Containing{"9 more requests were flushed"});

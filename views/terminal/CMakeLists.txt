@@ -1,3 +1,4 @@
 rdmalab_library(terminal
-  SOURCES event_log.cpp ladder_text.cpp lesson_text.cpp machine_text.cpp screen.cpp
+  SOURCES close_ups.cpp event_log.cpp ladder_text.cpp lesson_text.cpp machine_text.cpp screen.cpp
+          transfer.cpp
   PUBLIC rdmalab::fabric rdmalab::hw rdmalab::lessons rdmalab::views)

@@ -5,6 +5,7 @@
 #include "views/terminal/ladder_text.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace rdmalab::views {
 namespace {
@@ -23,11 +24,6 @@ enum class Weight : std::uint8_t {
     /// What the program did or would see.
     Outcome,
 };
-
-template <class... Bodies>
-bool is_any(const Event& event) {
-    return (std::holds_alternative<Bodies>(event.body) || ...);
-}
 
 Weight weight_of(const TraceIndex& index, EventId id) {
     const Event& event = index.trace()[id];
@@ -48,8 +44,7 @@ Weight weight_of(const TraceIndex& index, EventId id) {
         category_of(index, id) == Category::Management) {
         return Weight::Slight;
     }
-    if (is_any<DeviceOpened, PdAllocated, MrRegistered, MwAllocated, ChannelCreated, CqCreated,
-               SrqCreated, AhCreated, QpCreated, QpModified, Destroyed>(event)) {
+    if (is_set_up(event)) {
         return Weight::SetUp;
     }
     return verb_of(event).empty() && !is_any<MessageSent>(event) ? Weight::Machinery
@@ -103,14 +98,21 @@ std::vector<Entry> entries_of(const TraceIndex& index, EventRange range) {
     return entries;
 }
 
-/// Keeps the first entry of each kind, on each host if `by_host`.
-void fold(std::vector<Entry>& entries, const Trace& trace, bool by_host) {
-    std::map<std::pair<std::string, std::optional<HostId>>, std::size_t> firsts;
+/// Of each kind that has at least `fewest` entries, on one host if `by_host`, keeps the first.
+void fold(std::vector<Entry>& entries, const Trace& trace, bool by_host, std::size_t fewest) {
+    using Key = std::pair<std::string, std::optional<HostId>>;
+    const auto key_of = [&](const Entry& entry) {
+        return Key{entry.kind, by_host ? trace[entry.event].host : std::nullopt};
+    };
+    std::map<Key, std::size_t> sizes;
+    for (const Entry& entry : entries) {
+        ++sizes[key_of(entry)];
+    }
+    std::map<Key, std::size_t> firsts;
     std::vector<Entry> folded;
     for (Entry& entry : entries) {
-        const auto host = by_host ? trace[entry.event].host : std::nullopt;
-        const auto [first, is_new] = firsts.try_emplace({entry.kind, host}, folded.size());
-        if (is_new) {
+        const auto [first, is_new] = firsts.try_emplace(key_of(entry), folded.size());
+        if (is_new || sizes[first->first] < fewest) {
             folded.push_back(std::move(entry));
         } else {
             folded[first->second].more += 1 + entry.more;
@@ -121,10 +123,6 @@ void fold(std::vector<Entry>& entries, const Trace& trace, bool by_host) {
 
 std::size_t count(const std::vector<Entry>& entries, Weight weight) {
     return static_cast<std::size_t>(std::ranges::count(entries, weight, &Entry::weight));
-}
-
-void remove(std::vector<Entry>& entries, Weight weight) {
-    std::erase_if(entries, [&](const Entry& entry) { return entry.weight == weight; });
 }
 
 std::string summarise_set_up(const Screen& screen, const TraceIndex& index,
@@ -140,48 +138,84 @@ std::string summarise_set_up(const Screen& screen, const TraceIndex& index,
                       {{"count", count(entries, Weight::SetUp)}, {"verbs", join(verbs, ", ")}});
 }
 
+Piece bullet() {
+    return {"  - ", Ink::Faint};
+}
+
+void print(Screen& screen, const TraceIndex& index, const std::vector<Entry>& entries,
+           std::optional<Time> origin) {
+    std::string previous_host;
+    std::string previous_deed;
+    for (const Entry& entry : entries) {
+        const Event& event = index.trace()[entry.event];
+        auto [category, sentence, trouble] = narrate(index, entry.event, screen.language());
+        if (entry.more > 0) {
+            sentence =
+                screen.say("terminal.log.more", {{"sentence", sentence}, {"count", entry.more}});
+        }
+        const std::string host = index.place(event);
+        const std::string deed = sentence.starts_with(host) ? sentence.substr(host.size()) : "";
+        if (!deed.empty() && deed == previous_deed && host != previous_host) {
+            sentence = screen.say("terminal.log.same", {{"host", host}});
+        }
+        previous_host = host;
+        previous_deed = deed;
+        screen.paragraph({sentence, trouble ? Ink::Warning : Ink::Plain},
+                         {origin ? time_stamp(event.time, *origin) : bullet()});
+    }
+}
+
 } // namespace
 
-void EventLog::tell(Screen& screen, const TraceIndex& index, EventRange range,
-                    std::optional<Time> origin) {
+bool is_set_up(const Event& event) {
+    return event.error == Errno::Ok &&
+           is_any<DeviceOpened, PdAllocated, MrRegistered, MwAllocated, ChannelCreated, CqCreated,
+                  SrqCreated, AhCreated, QpCreated, QpModified, Destroyed>(event);
+}
+
+void tell_events(Screen& screen, const TraceIndex& index, EventRange range,
+                 std::optional<Time> origin, Familiarity& reader) {
     constexpr std::size_t most_set_up = 8;
-    constexpr std::size_t most_unfolded = 6;
-    constexpr std::size_t most_by_host = 14;
-    const Piece bullet{"  - ", Ink::Faint};
+    constexpr std::size_t most_entries = 12;
+    const auto is_cpu = [&](const Entry& entry) {
+        return is_any<CpuBusy>(index.trace()[entry.event]);
+    };
 
     std::vector<Entry> entries = entries_of(index, range);
     screen.gap();
     const bool much_set_up = count(entries, Weight::SetUp) > most_set_up;
     if (much_set_up) {
         screen.paragraph({summarise_set_up(screen, index, entries)},
-                         {origin ? Piece{repeat(" ", time_stamp({}, {}).text.size())} : bullet});
-        remove(entries, Weight::SetUp);
-    }
-    if (much_set_up || count(entries, Weight::Slight) < entries.size()) {
-        remove(entries, Weight::Slight);
-    }
-    if (much_set_up || count(entries, Weight::Machinery) < entries.size()) {
+                         {origin ? time_stamp(Time::min(), *origin) : bullet()});
         std::erase_if(entries, [&](const Entry& entry) {
-            return entry.weight == Weight::Machinery && explained_.contains(entry.kind);
+            return entry.weight == Weight::SetUp || is_cpu(entry);
         });
     }
-    if (entries.size() > most_unfolded) {
-        fold(entries, index.trace(), true);
-    }
-    if (entries.size() > most_by_host) {
-        fold(entries, index.trace(), false);
-    }
-    for (const Entry& entry : entries) {
-        auto [category, sentence, trouble] = narrate(index, entry.event, screen.language());
-        if (entry.more > 0) {
-            sentence =
-                screen.say("terminal.log.more", {{"sentence", sentence}, {"count", entry.more}});
+    // What matters least goes first, as long as something is left to say.
+    const auto leave_out = [&](auto is_dull) {
+        if (much_set_up || !std::ranges::all_of(entries, is_dull)) {
+            std::erase_if(entries, is_dull);
         }
-        screen.paragraph({sentence, trouble ? Ink::Warning : Ink::Plain},
-                         {origin ? time_stamp(index.trace()[entry.event].time, *origin) : bullet});
-        explained_.insert(entry.kind);
+    };
+    leave_out([](const Entry& entry) { return entry.weight == Weight::Slight; });
+    leave_out([&](const Entry& entry) {
+        return entry.weight == Weight::Machinery && reader.knows(entry.kind);
+    });
+    std::set<std::string> cpu_work;
+    std::erase_if(entries, [&](const Entry& entry) {
+        return is_cpu(entry) && !cpu_work.insert(entry.kind).second;
+    });
+    fold(entries, index.trace(), true, 3);
+    for (const bool by_host : {true, false}) {
+        if (entries.size() > most_entries) {
+            fold(entries, index.trace(), by_host, 2);
+        }
     }
+    print(screen, index, entries, origin);
     screen.gap();
+    for (const Entry& entry : entries) {
+        reader.meet(entry.kind);
+    }
 }
 
 } // namespace rdmalab::views

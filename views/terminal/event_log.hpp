@@ -3,8 +3,6 @@
 #include "views/terminal/screen.hpp"
 #include "views/trace_index.hpp"
 
-#include <set>
-
 namespace rdmalab::views {
 
 /// The events from `begin` to before `end`.
@@ -13,16 +11,28 @@ struct EventRange {
     std::size_t end = 0;
 };
 
-/// Tells what happened in a range of events, in few enough lines to be read. It remembers what it
-/// has explained, so that the machinery is spelled out once and afterwards left to the ladder.
-class EventLog {
+/// A call that made, connected or destroyed an object.
+bool is_set_up(const trace::Event& event);
+
+/// What the reader has met, so that it is spelled out only once. A step that is shown again, after
+/// going back or a change, is spelled out as it was the first time.
+class Familiarity {
 public:
-    /// With no `origin`, the sentences have no times.
-    void tell(Screen& screen, const TraceIndex& index, EventRange range,
-              std::optional<Time> origin);
+    void turn_to(std::size_t step) { step_ = step; }
+    void meet(const std::string& kind) { first_steps_.try_emplace(kind, step_); }
+    bool knows(const std::string& kind) const {
+        const auto first = first_steps_.find(kind);
+        return first != first_steps_.end() && first->second < step_;
+    }
 
 private:
-    std::set<std::string> explained_;
+    std::size_t step_ = 0;
+    std::map<std::string, std::size_t> first_steps_;
 };
+
+/// Tells what happened in few enough lines to be read. Machinery that the reader knows is left to
+/// the ladder. With no `origin`, the sentences have no times.
+void tell_events(Screen& screen, const TraceIndex& index, EventRange range,
+                 std::optional<Time> origin, Familiarity& reader);
 
 } // namespace rdmalab::views

@@ -28,12 +28,12 @@ struct Repetition {
 /// The pattern at the start of `rows` whose repeats cover the most of them.
 Repetition find_repetition(std::span<const LadderRow> rows) {
     constexpr std::size_t longest_period = 12;
-    constexpr std::size_t fewest_folded = 3;
+    constexpr std::size_t fewest_repeats = 2;
     Repetition best;
     for (std::size_t period = 1; period <= longest_period && period < rows.size(); ++period) {
         const auto differs = std::ranges::mismatch(rows.subspan(period), rows, alike).in2;
         const std::size_t repeats = static_cast<std::size_t>(differs - rows.begin()) / period;
-        if (repeats * period >= fewest_folded && repeats * period > best.repeats * best.period) {
+        if (repeats >= fewest_repeats && repeats * period > best.repeats * best.period) {
             best = {period, repeats};
         }
     }
@@ -190,6 +190,10 @@ private:
 
     std::string label_of(const LadderRow& row) const {
         std::vector<std::string> parts{row.label};
+        // The longest labels would leave no room for what became of the packet.
+        if (row.label.ends_with("with Immediate")) {
+            parts.front().erase(row.label.rfind("ediate"));
+        }
         if (row.psn) {
             parts.push_back("PSN " + to_text(*row.psn));
         }
@@ -260,7 +264,10 @@ void draw_ladder(Screen& screen, const Ladder& ladder, Time origin) {
 }
 
 Piece time_stamp(Time time, Time origin) {
-    const std::string since = time <= origin ? "0" : "+" + to_text(time - origin);
+    std::string since = time == origin ? "0" : "-";
+    if (time > origin) {
+        since = "+" + to_text(time - origin);
+    }
     return {pad_left(since, stamp_width - 2) + "  ", Ink::Faint};
 }
 

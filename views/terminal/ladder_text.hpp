@@ -8,7 +8,7 @@ namespace rdmalab::views {
 /// Rows that repeat are folded, and a long ladder loses its middle. Times count from `origin`.
 void draw_ladder(Screen& screen, const Ladder& ladder, Time origin);
 
-/// "+1.234 us", in a column of fixed width.
+/// "+1.234 us", in a column of fixed width. What came before the origin has only a dash.
 Piece time_stamp(Time time, Time origin);
 
 } // namespace rdmalab::views

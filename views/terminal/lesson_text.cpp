@@ -1,10 +1,12 @@
 #include "views/terminal/lesson_text.hpp"
 
 #include "views/calls.hpp"
+#include "views/terminal/close_ups.hpp"
 #include "views/terminal/ladder_text.hpp"
+#include "views/terminal/transfer.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <set>
 
 namespace rdmalab::views {
 namespace {
@@ -25,50 +27,44 @@ const StepResult& result_at(const LessonRun& run, StepPosition at) {
     return run.scenarios.at(at.scenario).steps.at(at.step);
 }
 
-std::span<const trace::Event> events_of(const Trace& trace, const StepResult& result) {
-    return std::span(trace.events).subspan(result.begin, result.end - result.begin);
-}
-
-template <class... Bodies>
-bool has_any(std::span<const trace::Event> events) {
-    return std::ranges::any_of(events, [](const trace::Event& event) {
-        return (std::holds_alternative<Bodies>(event.body) || ...);
-    });
-}
-
-/// Whether the step's program starts something that travels.
-bool starts_transfer(const Trace& trace, const StepResult& result) {
-    return has_any<trace::SendPosted, trace::CmCalled, trace::MessageSent>(
-        events_of(trace, result));
-}
-
-/// Whether the adapters are still at work on something in the step.
-bool is_busy(const Trace& trace, const StepResult& result) {
-    using namespace trace;
-    return has_any<DoorbellRung, RequestFetched, DmaRead, DmaWritten, PacketSent, PacketHop,
-                   PacketReceived, TimerExpired, RequestFinished, CompletionWritten>(
-        events_of(trace, result));
-}
-
-/// A transfer may be stepped through slowly. This is the step in which the one at `step` began.
-std::size_t start_of_transfer(const ScenarioRun& run, std::size_t step) {
-    while (step > 0 && !starts_transfer(run.trace, run.steps[step])) {
-        --step;
+/// Through the whole lesson, from 1.
+std::size_t number_of(const LessonRun& run, StepPosition at) {
+    std::size_t number = at.step + 1;
+    for (const lessons::Scenario& earlier : std::span(run.lesson.scenarios).first(at.scenario)) {
+        number += earlier.steps.size();
     }
-    return step;
+    return number;
 }
 
-/// Whether the transfer that this step belongs to goes on in a later step.
-bool transfer_goes_on(const ScenarioRun& run, std::size_t step) {
-    for (const StepResult& later : std::span(run.steps).subspan(step + 1)) {
-        if (starts_transfer(run.trace, later)) {
-            return false;
-        }
-        if (is_busy(run.trace, later)) {
-            return true;
+/// The packet that a step without calls has stopped to look at: its only one, or its last event.
+const trace::PacketSent* packet_in_focus(const Trace& trace, const StepResult& result) {
+    const auto events = std::span(trace.events).subspan(result.begin, result.end - result.begin);
+    const auto as_packet = [](const trace::Event& event) { return event.as<trace::PacketSent>(); };
+    if (events.empty() || !result.calls.empty()) {
+        return nullptr;
+    }
+    return as_packet(std::ranges::count_if(events, as_packet) == 1
+                         ? *std::ranges::find_if(events, as_packet)
+                         : events.back());
+}
+
+std::vector<trace::FindingId> reported_in(const Trace& trace, EventRange range) {
+    std::vector<trace::FindingId> reported;
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+        if (const auto* report = trace.events[i].as<trace::FindingReported>()) {
+            reported.push_back(report->finding);
         }
     }
-    return false;
+    return reported;
+}
+
+/// With those that have no event, because the trace was full by then.
+std::vector<trace::FindingId> reported_after(const Trace& trace, std::size_t event) {
+    std::vector<trace::FindingId> reported;
+    for (std::size_t i = reported_in(trace, {0, event}).size(); i < trace.findings.size(); ++i) {
+        reported.push_back(id_at<trace::FindingId>(i));
+    }
+    return reported;
 }
 
 std::string backend_of(const Screen& screen, const LessonRun& run) {
@@ -84,6 +80,25 @@ std::string backend_of(const Screen& screen, const LessonRun& run) {
         }
     }
     return screen.say("terminal.backend.hw", {{"devices", join(devices, ", ")}});
+}
+
+/// The prose speaks of h0 and h1, whatever the fabric calls them.
+void introduce_hosts(Screen& screen, const TraceIndex& index) {
+    constexpr std::size_t most_named = 3;
+    std::vector<std::string> roles;
+    for (const auto& [host, adapters] : index.opened()) {
+        for (const std::optional<NodeId> node : adapters) {
+            const std::string alias = fmt::format("h{}", roles.size());
+            const std::string name = index.place({.host = host, .node = node});
+            roles.push_back(alias == name ? "" : alias + " = " + name);
+        }
+    }
+    roles.resize(std::min(roles.size(), most_named));
+    std::erase(roles, "");
+    if (!roles.empty()) {
+        screen.paragraph(
+            {screen.say("terminal.roles", {{"roles", join(roles, ", ")}}), Ink::Faint});
+    }
 }
 
 void show_verdict(Screen& screen, const Step& step, const StepResult& result) {
@@ -132,13 +147,15 @@ std::string letter_of(std::size_t choice) {
 
 /// Calls of one kind differ only in their values.
 std::string kind_of_call(const trace::Event& event) {
-    std::string kind = verb_of(event) + to_text(event.error);
+    std::string kind = verb_of(event);
     if (const auto* call = event.as<trace::QpModified>()) {
         kind += to_text(call->attributes.mask());
     } else if (const auto* post = event.as<trace::SendPosted>()) {
         kind += to_text(post->request.operation);
     } else if (const auto* poll = event.as<trace::CompletionPolled>()) {
         kind += to_text(poll->completion.status) + to_text(poll->completion.kind);
+    } else if (const auto* query = event.as<trace::QpQueried>()) {
+        kind += to_text(query->state);
     } else if (const auto* taken = event.as<trace::CmEventTaken>()) {
         kind += to_text(taken->event.type);
     }
@@ -157,6 +174,10 @@ std::vector<StepPosition> all_steps(const lessons::Lesson& lesson) {
     return positions;
 }
 
+LessonText::Study& LessonText::study(std::size_t scenario) {
+    return studies_.try_emplace(scenario, run_.scenarios.at(scenario).trace).first->second;
+}
+
 void LessonText::title() {
     const lessons::Lesson& lesson = run_.lesson;
     const std::string& title = lesson.title.in(screen_.language());
@@ -172,8 +193,8 @@ void LessonText::title() {
         }
     }
     if (!run_.scenarios.empty() && run_.settings.backend == BackendKind::Hardware) {
-        const TraceIndex index(run_.scenarios.front().trace);
-        screen_.paragraph({build_ladder(index, {.end = 0, .language = screen_.language()}).note});
+        screen_.paragraph(
+            {build_ladder(study(0).index, {.end = 0, .language = screen_.language()}).note});
     }
     screen_.gap();
     screen_.markdown(lesson.summary.in(screen_.language()));
@@ -192,7 +213,7 @@ void LessonText::scenario(std::size_t number) {
     if (trace.backend == BackendKind::Simulator && is_new) {
         const auto switches =
             std::ranges::count(trace.fabric.nodes, fabric::NodeKind::Switch, &fabric::Node::kind);
-        const bool swept = has_any<trace::Sweep>(events);
+        const bool swept = std::ranges::any_of(events, is_any<trace::Sweep>);
         screen_.gap();
         screen_.paragraph({screen_.say(swept ? "terminal.fabric-up" : "terminal.fabric",
                                        {{"name", trace.fabric.name},
@@ -201,19 +222,18 @@ void LessonText::scenario(std::size_t number) {
                                         {"time", swept ? events.back().time : Time{}}}),
                            Ink::Faint});
     }
-    findings(trace, bring_up);
+    if (is_new) {
+        introduce_hosts(screen_, study(number).index);
+        show_findings(screen_, trace, reported_in(trace, bring_up));
+    }
 }
 
 void LessonText::introduction(StepPosition at) {
     if (at.step == 0) {
         scenario(at.scenario);
     }
-    std::size_t number = at.step + 1;
-    for (const lessons::Scenario& earlier : std::span(run_.lesson.scenarios).first(at.scenario)) {
-        number += earlier.steps.size();
-    }
     const Step& step = step_at(run_, at);
-    screen_.heading(fmt::format("{}/{}  {}", number, all_steps(run_.lesson).size(),
+    screen_.heading(fmt::format("{}/{}  {}", number_of(run_, at), all_steps(run_.lesson).size(),
                                 step.title.in(screen_.language())));
     screen_.markdown(step.prose.in(screen_.language()));
     screen_.gap();
@@ -247,94 +267,65 @@ void LessonText::answer(StepPosition at, std::optional<std::size_t> given) {
 void LessonText::outcome(StepPosition at) {
     const ScenarioRun& run = run_.scenarios.at(at.scenario);
     const StepResult& result = result_at(run_, at);
-    const TraceIndex index(run.trace);
-    calls(index, result);
-    activity(index, at);
-    if (!result.table.empty()) {
+    reader_.turn_to(number_of(run_, at));
+    calls(at);
+    // A measurement's many transfers are summed up by its table.
+    if (result.table.empty()) {
+        activity(at);
+    } else {
         screen_.table(lessons::in_words(result.table, run_.lesson, screen_.language()));
     }
-    const bool is_last = at.step + 1 == run.steps.size();
-    findings(run.trace, {result.begin, is_last ? run.trace.events.size() : result.end});
-    if (is_last && run.trace.capped) {
-        screen_.paragraph({screen_.say("ladder.capped"), Ink::Warning});
+    show_findings(screen_, run.trace, reported_in(run.trace, {result.begin, result.end}));
+    if (at.step + 1 == run.steps.size()) {
+        if (run.trace.capped) {
+            screen_.paragraph({screen_.say("ladder.capped"), Ink::Warning});
+        }
+        show_findings(screen_, run.trace, reported_after(run.trace, result.end));
     }
     screen_.gap();
     show_verdict(screen_, step_at(run_, at), result);
     screen_.gap();
 }
 
-void LessonText::calls(const TraceIndex& index, const StepResult& result) {
-    constexpr std::size_t longest_label = 8;
+void LessonText::calls(StepPosition at) {
+    const TraceIndex& index = study(at.scenario).index;
+    const bool is_workload = step_at(run_, at).kind == lessons::StepKind::Workload;
+    constexpr std::size_t most_of_workload = 2;
     std::set<std::string> in_this_step;
-    std::string previous_host;
-    for (const trace::EventId id : result.calls) {
+    for (const trace::EventId id : result_at(run_, at).calls) {
         const trace::Event& event = index.trace()[id];
         const std::string kind = kind_of_call(event);
-        if (verb_of(event).empty() || !in_this_step.insert(kind).second) {
-            continue;
-        }
-        const std::string host = index.place(event);
-        std::string label = std::exchange(previous_host, host) == host ? "" : host;
-        const std::size_t label_width = shown_width(host) > longest_label ? 0 : shown_width(host);
-        if (shown_width(label) > label_width) {
-            screen_.line({{"  " + std::exchange(label, {}), Ink::Strong}});
-        }
-        const CodeLayout layout{.columns = screen_.width() - label_width - 5,
-                                .packed = !spelled_out_.insert(kind).second};
-        for (const std::string& code : call_code(index, id, layout)) {
-            screen_.line({{"  " + pad_right(std::exchange(label, {}), label_width), Ink::Strong},
-                          {" │ ", Ink::Faint},
-                          {code, code.starts_with("//") ? Ink::Plain : Ink::Code}});
+        const bool is_new = !reader_.knows(kind);
+        // A workload makes many calls, of which only new kinds of work are worth their lines.
+        const bool is_news = event.error != Errno::Ok ||
+                             (is_new && !is_set_up(event) && !is_any<trace::PollEmpty>(event));
+        const bool is_wanted = !is_workload || (is_news && in_this_step.size() < most_of_workload);
+        if (is_wanted && in_this_step.insert(kind + to_text(event.error)).second) {
+            show_call(screen_, index, id, is_workload || !is_new);
+            reader_.meet(kind);
         }
     }
     screen_.gap();
 }
 
-void LessonText::activity(const TraceIndex& index, StepPosition at) {
+void LessonText::activity(StepPosition at) {
+    auto& [index, history] = study(at.scenario);
     const ScenarioRun& run = run_.scenarios.at(at.scenario);
     const StepResult& result = run.steps.at(at.step);
-    if (result.begin == result.end) {
-        return;
+    const EventRange own{result.begin, result.end};
+    const auto transfer = transfer_at(run, at.step);
+    const Time origin = transfer ? run.trace.events.at(transfer->events.begin).time : Time{};
+    tell_events(screen_, index, own, transfer ? std::optional(origin) : std::nullopt, reader_);
+    if (const auto* packet = packet_in_focus(run.trace, result)) {
+        show_headers(screen_, *packet);
     }
-    const std::size_t first = run.steps[start_of_transfer(run, at.step)].begin;
-    const Time origin = run.trace.events.at(first).time;
-    const bool is_active = is_busy(run.trace, result) || starts_transfer(run.trace, result);
-    const bool is_timed =
-        is_busy(run.trace, result) || has_any<trace::SendPosted>(events_of(run.trace, result));
-    log_.tell(screen_, index, {result.begin, result.end},
-              is_timed ? std::optional(origin) : std::nullopt);
-    if (is_active && !transfer_goes_on(run, at.step)) {
-        Ladder ladder = build_ladder(
-            index, {.begin = first, .end = result.end, .language = screen_.language()});
+    show_queue_changes(screen_, run.trace, history, own);
+    if (transfer && transfer->ends_here) {
+        const Ladder ladder = build_ladder(index, {.begin = transfer->events.begin,
+                                                   .end = transfer->events.end,
+                                                   .language = screen_.language()});
         if (std::ranges::count(ladder.rows, RowKind::Packet, &LadderRow::kind) > 0) {
             draw_ladder(screen_, ladder, origin);
-        }
-    }
-}
-
-void LessonText::findings(const Trace& trace, EventRange range) {
-    std::vector<trace::FindingId> reported;
-    for (std::size_t i = range.begin; i < range.end; ++i) {
-        if (const auto* report = trace.events[i].as<trace::FindingReported>()) {
-            // The account of a finding tells of its cause as well.
-            if (const auto cause = trace[report->finding].because) {
-                std::erase(reported, *cause);
-            }
-            reported.push_back(report->finding);
-        }
-    }
-    std::map<std::string, std::size_t> times;
-    constexpr std::size_t most_alike = 3;
-    for (const trace::FindingId id : reported) {
-        if (++times[trace[id].id] <= most_alike) {
-            screen_.finding(account_of(trace, id, screen_.language()));
-        }
-    }
-    for (const auto& [id, count] : times) {
-        if (count > most_alike) {
-            screen_.paragraph({screen_.say("terminal.more-findings",
-                                           {{"id", id}, {"count", count - most_alike}})},
-                              {{"  ! "}});
         }
     }
 }
@@ -356,10 +347,15 @@ void LessonText::parameters(StepPosition at) {
         if (changed) {
             about += screen_.say("terminal.parameter.usual", {{"value", usual->second}});
         }
-        screen_.paragraph({about, Ink::Faint},
-                          {{"  " + screen_.say("terminal.parameter"), Ink::Faint},
-                           {fmt::format("{}={}  ", parameter.name, value->second),
-                            changed ? Ink::Warning : Ink::Code}});
+        const std::string invitation = "  " + screen_.say("terminal.parameter");
+        const Piece setting{parameter.name + "=" + value->second,
+                            changed ? Ink::Warning : Ink::Code};
+        if (shown_width(invitation + setting.text + "  " + about) <= screen_.width()) {
+            screen_.line({{invitation, Ink::Faint}, setting, {"  " + about, Ink::Faint}});
+        } else {
+            screen_.paragraph(setting, {{invitation, Ink::Faint}});
+            screen_.paragraph({about, Ink::Faint}, {{"    "}});
+        }
     }
     screen_.gap();
 }

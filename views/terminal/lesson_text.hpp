@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/state.hpp"
 #include "lessons/run.hpp"
 #include "views/terminal/event_log.hpp"
 
@@ -13,10 +14,13 @@ struct StepPosition {
 /// Every step of the lesson, in order.
 std::vector<StepPosition> all_steps(const lessons::Lesson& lesson);
 
-/// Tells a lesson's run, a part at a time. The run may be replaced between calls.
+/// Tells a lesson's run, a part at a time.
 class LessonText {
 public:
     LessonText(Screen& screen, const lessons::LessonRun& run) : screen_(screen), run_(run) {}
+
+    /// Must be called when the run has been replaced by another of the same lesson.
+    void refresh() { studies_.clear(); }
 
     void title();
     /// The heading, the prose and a question's choices; before the first step, the scenario's.
@@ -33,16 +37,22 @@ public:
     void whole_lesson();
 
 private:
+    /// What is worked out once for a scenario's trace.
+    struct Study {
+        explicit Study(const trace::Trace& trace) : index(trace), history(trace) {}
+        TraceIndex index;
+        trace::History history;
+    };
+
+    Study& study(std::size_t scenario);
     void scenario(std::size_t number);
-    void calls(const TraceIndex& index, const lessons::StepResult& result);
-    void activity(const TraceIndex& index, StepPosition at);
-    void findings(const trace::Trace& trace, EventRange range);
+    void calls(StepPosition at);
+    void activity(StepPosition at);
 
     Screen& screen_;
     const lessons::LessonRun& run_;
-    EventLog log_;
-    /// The kinds of call that have been shown in full.
-    std::set<std::string> spelled_out_;
+    Familiarity reader_;
+    std::map<std::size_t, Study> studies_;
 };
 
 void list_lessons(Screen& screen, const std::vector<lessons::Lesson>& course);

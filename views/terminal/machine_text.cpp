@@ -134,9 +134,6 @@ std::vector<FindingAccount> advice_of(const hw::Checkup& checkup, Language langu
     std::vector<FindingAccount> accounts;
     for (std::size_t i = 0; i < trace.findings.size(); ++i) {
         accounts.push_back(account_of(trace, id_at<trace::FindingId>(i), language));
-        // They are about the machine, and have no time.
-        accounts.back().heading =
-            text("severity." + to_text(accounts.back().severity), language, {});
     }
     return accounts;
 }

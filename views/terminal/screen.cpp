@@ -192,7 +192,7 @@ void Screen::finding(const FindingAccount& account) {
     const Piece margin{"    "};
     const Ink ink = ink_of(account.severity);
     gap();
-    paragraph({account.heading, ink}, {{"  ! ", ink}});
+    paragraph({account.title, ink}, {{"  ! ", ink}});
     paragraph({account.message}, {margin});
     for (const std::string& cause : account.because) {
         paragraph({cause}, {margin, {say("account.because"), Ink::Strong}});

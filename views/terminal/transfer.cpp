@@ -1,0 +1,82 @@
+#include "views/terminal/transfer.hpp"
+
+namespace rdmalab::views {
+namespace {
+
+using namespace trace;
+using lessons::StepResult;
+
+/// The first event of the step that is one of these.
+template <class... Bodies>
+std::optional<std::size_t> find_any(const Trace& trace, const StepResult& step) {
+    for (std::size_t i = step.begin; i < step.end; ++i) {
+        if (is_any<Bodies...>(trace.events[i])) {
+            return i;
+        }
+    }
+    return std::nullopt;
+}
+
+/// The step's first call that sends something.
+std::optional<std::size_t> find_start(const Trace& trace, const StepResult& step) {
+    for (std::size_t i = step.begin; i < step.end; ++i) {
+        const Event& event = trace.events[i];
+        const auto* cm = event.as<CmCalled>();
+        if (event.error == Errno::Ok &&
+            (is_any<SendPosted>(event) || (cm != nullptr && sends_packet(cm->call)))) {
+            return i;
+        }
+    }
+    return std::nullopt;
+}
+
+bool has_traffic(const Trace& trace, const StepResult& step) {
+    return find_any<PacketSent, PacketHop, PacketReceived, DmaWritten, TimerExpired,
+                    RequestFinished, CompletionWritten>(trace, step)
+        .has_value();
+}
+
+bool is_busy(const Trace& trace, const StepResult& step) {
+    return has_traffic(trace, step) || find_any<DoorbellRung, RequestFetched, DmaRead>(trace, step);
+}
+
+std::size_t first_event(const lessons::ScenarioRun& run, std::size_t step) {
+    std::optional<std::size_t> first;
+    for (std::size_t i = step + 1; i-- > 0;) {
+        // Posts with no traffic between them are one transfer.
+        const StepResult& earlier = run.steps[i];
+        if (first &&
+            (has_traffic(run.trace, earlier) || find_any<CompletionPolled>(run.trace, earlier))) {
+            break;
+        }
+        if (const auto start = find_start(run.trace, earlier)) {
+            first = start;
+        }
+    }
+    return first.value_or(run.steps[step].begin);
+}
+
+bool goes_on(const lessons::ScenarioRun& run, std::size_t step) {
+    for (const StepResult& later : std::span(run.steps).subspan(step + 1)) {
+        if (find_start(run.trace, later)) {
+            return false;
+        }
+        if (is_busy(run.trace, later)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+std::optional<Transfer> transfer_at(const lessons::ScenarioRun& run, std::size_t step) {
+    const StepResult& result = run.steps.at(step);
+    if (!is_busy(run.trace, result) && !find_start(run.trace, result)) {
+        return std::nullopt;
+    }
+    return Transfer{.events = {first_event(run, step), result.end},
+                    .ends_here = !goes_on(run, step)};
+}
+
+} // namespace rdmalab::views
