@@ -1,5 +1,8 @@
 #include "sim/network.hpp"
 
+#include "core/wire/packet.hpp"
+#include "sim/subnet/administrator.hpp"
+
 #include <algorithm>
 
 namespace rdmalab::sim {
@@ -45,6 +48,11 @@ Network::Network(World& world) : world_(world) {
             std::ranges::max(fabric[*fabric.subnet_manager].adapters, {},
                              [&](NodeId id) { return adapter(id).usual_port().state(); });
         manager_ = std::make_unique<SubnetManager>(agents_[home.value], adapter(home).usual_port());
+        administrator_ = std::make_unique<Administrator>(adapter(home), *manager_);
+    }
+    addresses_ = AddressPlan(fabric, adapters_);
+    for (std::size_t i = 0; i < fabric.hosts.size(); ++i) {
+        connection_managers_.emplace_back(world, id_at<HostId>(i), addresses_);
     }
 }
 
@@ -59,6 +67,9 @@ void Network::bring_up() {
 }
 
 std::vector<NodeId> Network::senders_of(const fabric::PacketMatch& match) const {
+    if (match.opcode) {
+        wire::check_label_pattern(*match.opcode);
+    }
     if (!match.from) {
         return {};
     }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "sim/adapter/adapter.hpp"
+#include "sim/cm/connection_manager.hpp"
 #include "sim/subnet/manager.hpp"
 
 namespace rdmalab::sim {
 
-/// A fabric's hardware and its management, built from its description and cabled.
+class Administrator;
+
+/// A fabric's hardware and the services that run on it, built from its description and cabled.
 class Network {
 public:
     explicit Network(World& world);
@@ -21,6 +24,11 @@ public:
     Node& node(NodeId id) const { return *nodes_.at(id.value); }
     Adapter& adapter(NodeId id) const { return dynamic_cast<Adapter&>(node(id)); }
 
+    const AddressPlan& addresses() const { return addresses_; }
+    ConnectionManager& connection_manager(HostId host) {
+        return connection_managers_.at(host.value);
+    }
+
 private:
     std::vector<NodeId> senders_of(const fabric::PacketMatch& match) const;
     void change_link(const fabric::LinkChange& change);
@@ -30,6 +38,9 @@ private:
     std::vector<Adapter*> adapters_;
     std::deque<Agent> agents_;
     std::unique_ptr<SubnetManager> manager_;
+    std::unique_ptr<Administrator> administrator_;
+    AddressPlan addresses_;
+    std::deque<ConnectionManager> connection_managers_;
 };
 
 } // namespace rdmalab::sim

@@ -9,7 +9,7 @@ struct Options {
     std::uint64_t seed = 1;
     trace::RecordingOptions recording{};
     /// A call of `run` that has not ended after this much simulated time is ended with a finding.
-    Duration time_limit = 60s;
+    Duration time_limit = 120s;
     /// How much memory each process may register: `ulimit -l`.
     std::optional<std::uint64_t> locked_memory_limit{};
     /// Looks for mistakes that hardware lets pass, such as a buffer changed while it is being sent.

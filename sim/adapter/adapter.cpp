@@ -6,8 +6,6 @@
 namespace rdmalab::sim {
 namespace {
 
-constexpr Qpn general_services_qp{1};
-constexpr QKey general_services_qkey{0x80010000};
 constexpr std::uint8_t largest_service_level = 15;
 
 /// Adapters start from different numbers, as real ones soon do, so that a program which mixes up
@@ -103,25 +101,17 @@ void Adapter::land_completions(CqId id) {
     });
 }
 
-QpName Adapter::send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause) {
+void Adapter::send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause) {
     PacketPtr packet = make_packet(from, {.dlid = to});
-    const QpName sender{id(), general_services_qp};
     packet->headers.transport.bth = {.opcode = wire::opcode_for(QpType::Ud, wire::Message::Send),
-                                     .dest_qp = general_services_qp,
+                                     .dest_qp = wire::gsi_qpn,
                                      .psn = std::exchange(mad_psn_, mad_psn_ + 1)};
-    packet->headers.transport.deth = {general_services_qkey, general_services_qp};
+    packet->headers.transport.deth = {wire::gsi_qkey, wire::gsi_qpn};
     packet->payload.assign(mad.begin(), mad.end());
     packet->from_memory = true;
     packet->cause = cause;
-    packet->provenance.requester = sender;
+    packet->provenance.requester = {id(), wire::gsi_qpn};
     transmitter(from).launch(std::move(packet));
-    return sender;
-}
-
-void Adapter::heard_from_peer(const QueuePair& qp, Cause cause) const {
-    for (MadListener* listener : listeners_) {
-        listener->on_peer_heard(qp, cause);
-    }
 }
 
 bool Adapter::wants(const Packet& multicast) const {
@@ -169,8 +159,7 @@ void Adapter::dispatch(Port& port, Packet& packet) {
         drop(packet, std::move(*problem));
     } else if (is_multicast(packet.headers.lrh.dlid)) {
         dispatch_multicast(port, packet);
-    } else if (number == general_services_qp &&
-               packet.headers.transport.deth.qkey == general_services_qkey) {
+    } else if (number == wire::gsi_qpn && packet.headers.transport.deth.qkey == wire::gsi_qkey) {
         dispatch_mad(port, packet);
     } else if (QueuePair* qp = objects_.qps.find(number); qp == nullptr) {
         drop(packet, explain_unknown_qp(packet));

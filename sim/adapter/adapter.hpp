@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/wire/smp.hpp"
+#include "core/wire/mad.hpp"
 #include "sim/adapter/completion_queue.hpp"
 #include "sim/adapter/limits.hpp"
 #include "sim/adapter/profile.hpp"
@@ -30,8 +30,6 @@ public:
     virtual ~MadListener() = default;
     /// Returns whether the MAD was for this listener.
     virtual bool on_mad(Port& port, Packet& packet) = 0;
-    /// A request has come to a connected QP, so its peer is in RTS.
-    virtual void on_peer_heard(const QueuePair& /*qp*/, Cause /*cause*/) {}
 };
 
 /// A host channel adapter: its objects, and the paths between them and its ports.
@@ -76,9 +74,7 @@ public:
     Time occupy_read_bus(std::size_t bytes);
 
     void listen(MadListener& listener) { listeners_.push_back(&listener); }
-    /// Returns the name under which a loss of it is remembered.
-    QpName send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause);
-    void heard_from_peer(const QueuePair& qp, Cause cause) const;
+    void send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause);
 
     void receive(Port& port, PacketPtr packet) override;
     void link_changed(Port& port) override;

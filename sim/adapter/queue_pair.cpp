@@ -31,7 +31,6 @@ void QueuePair::on_packet(Packet& packet) {
         if (state_ == QpState::Rtr && type() != QpType::Ud && !std::exchange(established_, true)) {
             raise(AsyncEventType::CommunicationEstablished, packet.cause);
         }
-        adapter_.heard_from_peer(*this, packet.cause);
         responder_.on_request(packet);
     }
 }

@@ -126,10 +126,7 @@ Problem OpenDevice::explain_empty(CqId cq) const {
         if (qp.setup().send_cq == cq && qp.requester().has_work()) {
             problem = {.id = "stuck-on-send",
                        .details = {{"cq", cq}, {"qp", qp.number()}, {"state", qp.state()}}};
-            if (const auto loss = adapter_.world().last_loss.find(qp.name());
-                loss != adapter_.world().last_loss.end()) {
-                problem.because = loss->second;
-            }
+            problem.because = adapter_.world().last_loss_of(qp.name());
         } else if (qp.setup().recv_cq == cq && !qp.receives().waiting.empty() &&
                    problem.id == "stuck-on-nothing") {
             problem = {.id = "stuck-on-receive",

@@ -1,5 +1,6 @@
 #include "sim/host/process.hpp"
 
+#include "sim/host/cm_channel.hpp"
 #include "sim/host/open_device.hpp"
 
 #include <algorithm>
@@ -13,7 +14,7 @@ constexpr Duration out_of_band_latency = 25us;
 constexpr Duration clock_read_time = 20ns;
 /// A loop of empty polls overshoots a deadline of its own by at most this share, or this long.
 constexpr std::int64_t back_off_share = 64;
-constexpr Duration longest_back_off = 25us;
+constexpr Duration longest_back_off = 50us;
 
 /// Hosts get different addresses, so that using one's own for the peer's fails as it would.
 Address first_address(HostId host) {
@@ -65,10 +66,25 @@ driver::Outcome<std::unique_ptr<driver::Device>> Process::open_device(std::strin
 }
 
 std::vector<NetworkInterface> Process::interfaces() {
-    return {};
+    std::vector<NetworkInterface> listed;
+    for (const Interface& interface : all_.network().addresses().of(id_)) {
+        const std::string device =
+            interface.adapter != nullptr ? interface.adapter->description().device : "";
+        listed.push_back({interface.name, interface.address, device});
+    }
+    if (const Adapter* usual = usual_adapter()) {
+        std::ranges::stable_partition(listed, [&](const auto& interface) {
+            return interface.device == usual->description().device;
+        });
+    }
+    return listed;
 }
 
 driver::ConnectionManager& Process::connection_manager() {
+    if (!connection_manager_) {
+        connection_manager_ =
+            std::make_unique<CmChannel>(*this, all_.network().connection_manager(id_));
+    }
     return *connection_manager_;
 }
 

@@ -1,20 +1,14 @@
 #include "sim/link/faults.hpp"
 
+#include "core/wire/packet.hpp"
 #include "sim/link/node.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace rdmalab::sim {
 namespace {
 
 using Action = fabric::PacketFault::Action;
-
-std::string letters_of(std::string_view text) {
-    std::string letters = lower_case(text);
-    std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
-    return letters;
-}
 
 } // namespace
 
@@ -36,8 +30,7 @@ bool Faults::Rule::matches(const Node& sender, const Packet& packet) const {
     }
     return (senders.empty() || std::ranges::count(senders, sender.id()) > 0) &&
            (!match.psn || *match.psn == packet.bth().psn) &&
-           (!match.opcode ||
-            letters_of(label_of(packet)).find(letters_of(*match.opcode)) != std::string::npos);
+           (!match.opcode || wire::label_matches(label_of(packet), *match.opcode));
 }
 
 bool Faults::Rule::strikes() {

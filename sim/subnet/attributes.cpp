@@ -8,7 +8,6 @@ namespace {
 using wire::MadStatus;
 
 constexpr std::uint16_t linear_capacity = first_multicast_lid.value;
-constexpr std::uint16_t multicast_capacity = 1024;
 
 bool is_set(const wire::Smp& smp) {
     return smp.method == wire::Method::Set;

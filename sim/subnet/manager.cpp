@@ -176,7 +176,7 @@ void SubnetManager::write_linear_tables() {
     using Block = wire::ForwardingBlock;
     const auto tables = route_min_hop(found_);
     for (std::size_t v = 0; v < tables.size(); ++v) {
-        const ForwardingTable& table = tables[v];
+        const ForwardingTable& table = found_.vertices[v].table = tables[v];
         const Subnet::Route& route = found_.vertices[v].route;
         for (std::size_t first = 0; first < table.size(); first += Block::size) {
             Block block;

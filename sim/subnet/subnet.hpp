@@ -26,6 +26,8 @@ struct Subnet {
         /// By port number.
         std::vector<KnownPort> ports{};
         Lid lid{};
+        /// Of a switch: the output port for each LID.
+        std::vector<PortNumber> table{};
 
         bool is_switch() const { return node.type == wire::NodeInfo::Type::Switch; }
         PortNumber addressed_port() const { return is_switch() ? PortNumber{0} : node.local_port; }

@@ -6,6 +6,9 @@
 
 namespace rdmalab::sim {
 
+/// How many multicast groups a switch can forward.
+inline constexpr std::uint16_t multicast_capacity = 1024;
+
 /// A cut-through InfiniBand switch. A packet waits in its output port's queue, and holds the
 /// credits of the port that it came in by until it has left, which is how congestion spreads.
 class Switch final : public Node {

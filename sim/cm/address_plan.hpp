@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/verbs/ip_address.hpp"
+#include "sim/adapter/adapter.hpp"
+
+namespace rdmalab::sim {
+
+struct Interface {
+    HostId host{};
+    std::string name{};
+    IpAddress address{};
+    /// Both null for the management port.
+    Adapter* adapter = nullptr;
+    Port* port = nullptr;
+};
+
+/// Who has which IP address. Each adapter port is ibN in 192.168.0.0/16, and each host has a
+/// management port eth0 in 10.0.0.0/8. Looking a neighbour up here stands in for ARP.
+class AddressPlan {
+public:
+    AddressPlan() = default;
+    AddressPlan(const fabric::Fabric& fabric, const std::vector<Adapter*>& adapters);
+
+    /// Its RDMA ports, then its management port.
+    const std::vector<Interface>& of(HostId host) const { return by_host_.at(host.value); }
+    const Interface* find(IpAddress address) const;
+    static bool is_on_rdma_network(IpAddress address);
+
+private:
+    std::vector<std::vector<Interface>> by_host_;
+};
+
+} // namespace rdmalab::sim

@@ -1,0 +1,267 @@
+#include "sim/cm/connection_manager.hpp"
+
+#include <algorithm>
+
+namespace rdmalab::sim {
+namespace {
+
+using State = ConnectionManager::State;
+
+/// Linux's range for ports that it picks itself.
+constexpr std::uint32_t first_free_port = 32768;
+constexpr std::uint32_t free_ports = 28232;
+constexpr Duration resolve_timeout = 2s;
+constexpr IpAddress loopback{0x7f00'0001};
+/// RDMA_UDP_QKEY.
+constexpr QKey datagram_qkey{0x0123'4567};
+
+std::string_view name_of(State state) {
+    constexpr auto texts = std::to_array<std::string_view>(
+        {"IDLE", "ADDR_BOUND", "LISTEN", "ADDR_QUERY", "ADDR_RESOLVED", "ROUTE_QUERY",
+         "ROUTE_RESOLVED", "REQ_SENT", "REP_RCVD", "REQ_RCVD", "REP_SENT", "ESTABLISHED",
+         "DREQ_SENT", "DREQ_RCVD", "TIMEWAIT"});
+    return texts.at(number_of(state));
+}
+
+} // namespace
+
+ConnectionManager::ConnectionManager(World& world, HostId host, const AddressPlan& addresses)
+    : host_(host), site_(world, host, std::nullopt), addresses_(addresses),
+      random_(world.seed, std::uint64_t{2} << 32U | host.value),
+      id_mask_(static_cast<std::uint32_t>(random_.next())),
+      transactions_(std::uint64_t{host.value + 1} << 32U) {
+    Adapter* previous = nullptr;
+    for (const Interface& interface : addresses.of(host)) {
+        if (interface.adapter != nullptr && interface.adapter != previous) {
+            interface.adapter->listen(*this);
+        }
+        previous = interface.adapter;
+    }
+}
+
+ConnectionManager::Id& ConnectionManager::create(QpType type) {
+    Id& id = ids_.add(ids_.next_key(), type);
+    id.receive_psn = Psn(random_.below(Psn::modulus));
+    return id;
+}
+
+void ConnectionManager::destroy(Id& id) {
+    hang_up(id);
+    while (!id.groups.empty()) {
+        leave_multicast(id, id.groups.back());
+    }
+    for (const CmEvent& unread : id.events) {
+        if (unread.request) {
+            destroy(ids_[*unread.request]);
+        }
+    }
+    ids_.erase(id.number);
+}
+
+void ConnectionManager::raise(Id& id, CmEvent event) const {
+    id.events.push_back(std::move(event));
+    if (signal_ != nullptr) {
+        signal_->notify();
+    }
+}
+
+Errno ConnectionManager::expect(const Id& id, CmCall call, std::initializer_list<State> states,
+                                Cause event) const {
+    if (std::ranges::count(states, id.state) > 0) {
+        return Errno::Ok;
+    }
+    return site_.refuse(
+        Errno::Invalid,
+        {.id = "cm-wrong-state", .details = {{"call", call}, {"state", name_of(id.state)}}}, event);
+}
+
+ConnectionManager::Id*
+ConnectionManager::find_id(const std::function<bool(const Id&)>& matches) const {
+    Id* found = nullptr;
+    ids_.for_each([&](Id& id) { found = found == nullptr && matches(id) ? &id : found; });
+    return found;
+}
+
+const Interface* ConnectionManager::usual_interface() const {
+    const Interface* best = nullptr;
+    for (const Interface& interface : addresses_.of(host_)) {
+        if (interface.port != nullptr &&
+            (best == nullptr || interface.port->state() > best->port->state())) {
+            best = &interface;
+        }
+    }
+    return best;
+}
+
+Errno ConnectionManager::bind(Id& id, SocketAddress address) {
+    if (const Errno error = expect(id, CmCall::Bind, {State::Idle}); error != Errno::Ok) {
+        return error;
+    }
+    const bool is_wildcard = address.ip.is_any() || address.ip == loopback;
+    const Interface* interface = addresses_.find(address.ip);
+    if (!is_wildcard && (interface == nullptr || interface->host != host_)) {
+        return site_.refuse(
+            Errno::AddressUnavailable,
+            {.id = "cm-not-own-address",
+             .details = {{"address", address.ip}, {"own", addresses_.of(host_).front().address}}});
+    }
+    if (!is_wildcard && interface->port == nullptr) {
+        return site_.refuse(Errno::NoDevice,
+                            {.id = "cm-management-address",
+                             .details = {{"address", address.ip},
+                                         {"owner", site_.world().fabric()[host_].name},
+                                         {"right", addresses_.of(host_).front().address}}});
+    }
+    const Errno error = claim_port(id, {is_wildcard ? IpAddress{} : address.ip, address.port});
+    if (error == Errno::Ok) {
+        id.interface = interface;
+        id.state = State::Bound;
+    }
+    return error;
+}
+
+Errno ConnectionManager::claim_port(Id& id, SocketAddress address) {
+    const auto holder = [&] {
+        return find_id([&](const Id& other) {
+            return other.holds_port && other.type == id.type && other.local.port == address.port &&
+                   (other.local.ip == address.ip || other.local.ip.is_any() || address.ip.is_any());
+        });
+    };
+    const bool may_choose = address.port == 0;
+    const std::uint32_t start = random_.below(free_ports);
+    for (std::uint32_t i = 0; may_choose && i < free_ports && (i == 0 || holder() != nullptr);
+         ++i) {
+        address.port = static_cast<std::uint16_t>(first_free_port + (start + i) % free_ports);
+    }
+    if (const Id* other = holder()) {
+        const bool is_exact = !address.ip.is_any() && other->local.ip == address.ip;
+        return site_.refuse(
+            is_exact ? Errno::AddressInUse : Errno::AddressUnavailable,
+            {.id = "cm-port-in-use", .details = {{"address", address}, {"holder", other->local}}});
+    }
+    id.local = address;
+    id.holds_port = true;
+    return Errno::Ok;
+}
+
+Errno ConnectionManager::listen(Id& id) {
+    Errno error =
+        id.state == State::Idle ? bind(id, {}) : expect(id, CmCall::Listen, {State::Bound});
+    if (error == Errno::Ok && id.type != QpType::Rc) {
+        error = site_.refuse(Errno::Unsupported, {.id = "cm-datagram-connect"});
+    }
+    id.state = error == Errno::Ok ? State::Listening : id.state;
+    return error;
+}
+
+Errno ConnectionManager::resolve_address(Id& id, SocketAddress peer, IpAddress source) {
+    const Errno error = id.state == State::Idle
+                            ? bind(id, {.ip = source})
+                            : expect(id, CmCall::ResolveAddress, {State::Bound});
+    if (error != Errno::Ok) {
+        return error;
+    }
+    const Interface* own = id.interface != nullptr ? id.interface : usual_interface();
+    const Interface* other = peer.ip == loopback ? own : addresses_.find(peer.ip);
+    const auto is_up = [](const Interface* end) {
+        return end != nullptr && end->port != nullptr && end->port->state() == PortState::Active;
+    };
+    if (other != nullptr && other->port == nullptr) {
+        fail_to_resolve(id, Errno::NoDevice,
+                        {.id = "cm-management-address",
+                         .details = {{"address", peer.ip},
+                                     {"owner", site_.world().fabric()[other->host].name},
+                                     {"right", addresses_.of(other->host).front().address}}},
+                        {});
+    } else if (!is_up(own)) {
+        fail_to_resolve(id, Errno::NetworkUnreachable, {.id = "cm-no-active-port"}, {});
+    } else if (!peer.ip.is_multicast() && !is_up(other)) {
+        const bool is_near = AddressPlan::is_on_rdma_network(peer.ip);
+        fail_to_resolve(id, is_near ? Errno::TimedOut : Errno::NetworkUnreachable,
+                        {.id = "cm-no-neighbour", .details = {{"address", peer.ip}}},
+                        is_near ? resolve_timeout : Duration{});
+    } else {
+        id.interface = own;
+        id.local.ip = own->address;
+        id.peer = {other != nullptr ? other->address : peer.ip, peer.port};
+        id.path = {.dgid = other != nullptr ? other->port->gid() : Gid{}, .sgid = own->port->gid()};
+        id.state = State::AddressResolved;
+        raise(id, {.type = CmEventType::AddressResolved});
+    }
+    return Errno::Ok;
+}
+
+void ConnectionManager::fail_to_resolve(Id& id, Errno error, Problem problem, Duration delay) {
+    site_.report(std::move(problem));
+    id.state = State::ResolvingAddress;
+    site_.engine().after(delay, [this, number = id.number, error] {
+        if (Id* waiting = ids_.find(number)) {
+            waiting->state = State::Bound;
+            raise(*waiting, {.type = CmEventType::AddressError, .error = error});
+        }
+    });
+}
+
+driver::Outcome<QpAttributes> ConnectionManager::qp_attributes(const Id& id, QpState state) const {
+    const bool has_peer = id.state >= State::ReplyReceived;
+    if (id.interface == nullptr) {
+        return tl::make_unexpected(site_.refuse(Errno::Invalid, {.id = "cm-no-device"}));
+    }
+    if (id.type == QpType::Rc && state != QpState::Init && !has_peer) {
+        return tl::make_unexpected(expect(id, CmCall::Accept, {State::RequestReceived}));
+    }
+    const PortNumber port = id.interface->port->number();
+    if (id.type != QpType::Rc) {
+        switch (state) {
+        case QpState::Init:
+            return QpAttributes{
+                .state = state, .pkey_index = 0, .port = port, .qkey = datagram_qkey};
+        case QpState::Rts: return QpAttributes{.state = state, .sq_psn = Psn{}};
+        default: return QpAttributes{.state = state};
+        }
+    }
+    const ConnectionParameters& settled = id.settled;
+    if (state == QpState::Init) {
+        Flags<Access> access = has_peer ? Access::RemoteWrite : Flags<Access>{};
+        if (has_peer && settled.responder_resources > 0) {
+            access |= Access::RemoteRead | Access::RemoteAtomic;
+        }
+        return QpAttributes{.state = state, .pkey_index = 0, .port = port, .access = access};
+    }
+    if (state == QpState::Rtr) {
+        return QpAttributes{.state = state,
+                            .path = AddressVector{.dlid = id.path.dlid,
+                                                  .service_level = id.path.service_level,
+                                                  .port = port},
+                            .path_mtu = static_cast<Mtu>(id.path.mtu.value),
+                            .dest_qpn = id.remote_qp,
+                            .rq_psn = id.receive_psn,
+                            .max_dest_rd_atomic = settled.responder_resources,
+                            .min_rnr_timer = 0};
+    }
+    return QpAttributes{.state = state,
+                        .sq_psn = id.send_psn,
+                        .timeout = id.ack_timeout,
+                        .retry_count = settled.retry_count,
+                        .rnr_retry = settled.rnr_retry_count,
+                        .max_rd_atomic = settled.initiator_depth};
+}
+
+bool ConnectionManager::on_mad(Port& port, Packet& packet) {
+    if (const auto mad = wire::parse_cm(packet.payload)) {
+        const Interface& interface =
+            *std::ranges::find(addresses_.of(host_), &port, &Interface::port);
+        const Arrival arrival{interface, packet.headers.lrh.slid, mad->transaction, packet.cause};
+        std::visit([&](const auto& message) { on(arrival, message); }, mad->message);
+        return true;
+    }
+    const auto mad = wire::parse_sa(packet.payload);
+    if (!mad ||
+        (mad->method != wire::Method::GetResponse && mad->method != wire::Method::DeleteResponse)) {
+        return false;
+    }
+    on_answer(*mad);
+    return true;
+}
+
+} // namespace rdmalab::sim
