@@ -2,7 +2,8 @@
 # anywhere.
 rdmalab_library(hw
   SOURCES capture.cpp doctor.cpp machine.cpp placement.cpp station.cpp tap.cpp threads.cpp
-          explain/calls.cpp explain/completions.cpp explain/explained_device.cpp
+          explain/calls.cpp explain/completions.cpp explain/connections.cpp
+          explain/explained_device.cpp
           explain/records.cpp explain/requests.cpp
   PUBLIC rdmalab::verbs_api)
 

@@ -58,7 +58,7 @@ Time Station::now() const {
 
 void Station::report(trace::Finding finding, trace::Cause event, std::uint64_t subject) const {
     finding.time = now();
-    finding.host = host_;
+    finding.host = finding.host.value_or(host_);
     finding.event = event;
     recorder().report(std::move(finding), subject);
 }
@@ -72,6 +72,12 @@ std::vector<NetworkInterface> Station::interfaces() const {
         return std::pair(interface.device.empty(), interface.name != attachment_.gid.interface);
     });
     return own;
+}
+
+std::optional<IpAddress> Station::own_address() const {
+    const auto own = interfaces();
+    return own.empty() || own.front().device.empty() ? std::nullopt
+                                                     : std::optional(own.front().address);
 }
 
 std::optional<NetworkInterface> Station::interface_with(IpAddress address) const {

@@ -39,11 +39,13 @@ public:
     /// Every event is stamped with this just before it is recorded, so this is also where packets
     /// that were sent earlier enter the trace.
     Time now() const;
-    /// As `Recorder::report`, at this host and now.
+    /// As `Recorder::report`, now, and at this host unless it names another.
     void report(trace::Finding finding, trace::Cause event = {}, std::uint64_t subject = 0) const;
 
     /// Those of its device, the chosen GID's first, and then those without any device.
     std::vector<NetworkInterface> interfaces() const;
+    /// That of its device, if it has one.
+    std::optional<IpAddress> own_address() const;
     /// Whichever host's it is.
     std::optional<NetworkInterface> interface_with(IpAddress address) const;
 

@@ -15,10 +15,12 @@ struct Wait {
 
     HostId host{};
     Kind kind = Kind::Completion;
-    /// The peer, the CQ, the channel or the CM id.
+    /// The peer, the CQ or the channel.
     std::uint32_t subject = 0;
     /// Becomes readable when the wait is over. Without one, the wait spins.
     int descriptor = -1;
+    /// Of a CM id.
+    SocketAddress address{};
     /// Filled in by Threads.
     Time since{};
 };

@@ -97,6 +97,29 @@ Duration longest_silence(const QpRecord& qp) {
 
 } // namespace
 
+Reason foresee(Records& records, End sender, const SendRequest& request) {
+    const auto target = target_of(sender, request);
+    if (!target || sender.qp.failure || (!is_message(request) && remote_access(request).empty()) ||
+        malformed(sender, request, {}) || bad_local_memory(sender, request)) {
+        return std::nullopt;
+    }
+    Reason reason = undeliverable(records, sender, {request});
+    if (const auto receiver = records.find(target->path, target->qp); receiver && !reason) {
+        if (is_message(request) && receiver->on.receives_of(receiver->qp).empty()) {
+            reason = no_receive(*receiver, request);
+        } else if (!remote_access(request).empty()) {
+            reason = refused(*receiver, request, nullptr);
+        } else {
+            receiver->qp.longest_incoming =
+                std::max(receiver->qp.longest_incoming, message_length(request));
+        }
+    }
+    if (reason) {
+        reason->severity = std::min(reason->severity, Severity::Warning);
+    }
+    return reason;
+}
+
 Duration longest_silence(const Records& records) {
     Duration longest{};
     for (const DeviceRecord& device : records.devices) {
@@ -271,32 +294,6 @@ Cause Inquest::on_flush(End end, CqId cq, const Completion& completion) {
     return receive ? receive->call : std::nullopt;
 }
 
-void Inquest::on_unreliable_send(End sender, const PendingSend& send) {
-    const SendRequest& request = send.request;
-    const auto target = target_of(sender, request);
-    if (!target || (!is_message(request) && remote_access(request).empty()) ||
-        malformed(sender, request, {}) || bad_local_memory(sender, request)) {
-        return;
-    }
-    Reason reason = undeliverable(records_, sender, send);
-    if (const auto receiver = records_.find(target->path, target->qp); receiver && !reason) {
-        if (is_message(request) && receiver->on.receives_of(receiver->qp).empty()) {
-            reason = no_receive(*receiver, request);
-        } else if (!remote_access(request).empty()) {
-            reason = refused(*receiver, request, nullptr);
-        } else {
-            receiver->qp.longest_incoming =
-                std::max(receiver->qp.longest_incoming, message_length(request));
-        }
-    }
-    if (reason) {
-        reason->severity = std::min(reason->severity, Severity::Warning);
-        reason->time = now_;
-        reason->event = send.call;
-        recorder_.report(std::move(*reason), sender.qp.number.value);
-    }
-}
-
 Finding Inquest::explain_empty(DeviceRecord& device, CqId cq) {
     Finding finding{.id = "stuck-on-nothing", .details = {{"cq", cq}}};
     for (auto& [number, qp] : device.qps) {
@@ -348,7 +345,9 @@ void Inquest::on_stuck(const Wait& wait) {
     case Wait::Kind::Completion:
     case Wait::Kind::Channel: finding = explain_queues(wait); break;
     case Wait::Kind::AsyncEvent: finding.id = "stuck-on-event"; break;
-    case Wait::Kind::CmEvent: finding.id = "stuck-on-cm"; break;
+    case Wait::Kind::CmEvent:
+        finding = {.id = "stuck-on-cm", .details = {{"address", wait.address}}};
+        break;
     case Wait::Kind::Memory: finding.id = "stuck-on-memory"; break;
     }
     finding.details.emplace_back("since", wait.since);

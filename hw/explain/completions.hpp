@@ -15,8 +15,6 @@ public:
     /// Explains an error completion, takes its request off the records, and returns the call
     /// that posted it.
     trace::Cause on_error(End end, CqId cq, const Completion& completion);
-    /// A UC or UD send succeeds whatever becomes of it, so it is looked into as it is posted.
-    void on_unreliable_send(End sender, const PendingSend& send);
     void on_stuck(const Wait& wait);
 
 private:
@@ -37,6 +35,10 @@ private:
     trace::Recorder& recorder_;
     Time now_;
 };
+
+/// A UC or UD send succeeds whatever becomes of it, and may leave its receiver changed, so this
+/// looks into one that is about to be posted.
+Reason foresee(Records& records, End sender, const SendRequest& request);
 
 /// How long the requests that are under way can take to end, well or badly.
 Duration longest_silence(const Records& records);

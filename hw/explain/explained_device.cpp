@@ -158,11 +158,17 @@ public:
         const std::scoped_lock lock(records_.mutex);
         const End sender = end(qp);
         const Time now = station_.now();
+        std::vector<Reason> losses;
+        if (sender.qp.setup.type != QpType::Rc) {
+            for (const SendRequest& request : requests) {
+                losses.push_back(foresee(records_, sender, request));
+            }
+        }
         const Posted posted = inner_->post_send(qp, requests, calls);
         for (std::size_t i = 0; i < posted.accepted; ++i) {
             note_send(records_, sender, {requests[i], call_at(calls, i), now});
-            if (sender.qp.setup.type != QpType::Rc && !sender.qp.failure) {
-                inquest().on_unreliable_send(sender, sender.qp.sends.back());
+            if (i < losses.size() && losses[i]) {
+                station_.report(std::move(*losses[i]), call_at(calls, i), qp.value);
             }
         }
         if (posted.error != Errno::Ok) {

@@ -1,8 +1,8 @@
 #include "hw/ibverbs/connection_manager.hpp"
 
+#include "hw/explain/calls.hpp"
+#include "hw/explain/connections.hpp"
 #include "hw/ibverbs/survey.hpp"
-
-#include <algorithm>
 
 namespace rdmalab::hw::ibverbs {
 namespace {
@@ -10,6 +10,8 @@ namespace {
 static_assert(number_of(CmEventType::TimewaitExit) == RDMA_CM_EVENT_TIMEWAIT_EXIT);
 
 constexpr int resolve_timeout_ms = 2000;
+/// The kernel gives up on a peer well within this: 16 tries, some 4 s apart.
+constexpr Duration longest_exchange = 5min;
 /// As many requests as the kernel allows.
 constexpr int default_backlog = 0;
 /// librdmacm counts private data in one byte, so more would be cut short unseen.
@@ -28,6 +30,10 @@ public:
 private:
     sockaddr_in raw_{};
 };
+
+SocketAddress address_from(const sockaddr_in& raw) {
+    return {.ip = {ntohl(raw.sin_addr.s_addr)}, .port = ntohs(raw.sin_port)};
+}
 
 rdma_event_channel* open_channel() {
     rdma_event_channel* const channel = rdma_create_event_channel();
@@ -88,6 +94,26 @@ CmEvent translate(const rdma_cm_event& raw) {
 ConnectionManager::ConnectionManager(Station& station)
     : station_(station), ids_(destroy_with_channel) {}
 
+Errno ConnectionManager::checked(std::string_view verb, Errno error, trace::Cause call) const {
+    if (error != Errno::Ok) {
+        station_.report(explain::call_failed(verb, error), call);
+    }
+    return error;
+}
+
+Errno ConnectionManager::begun(CmIdNumber id, std::string_view verb, Errno error,
+                               trace::Cause call) {
+    if (error == Errno::Ok) {
+        set_owed(id, true);
+    }
+    return checked(verb, error, call);
+}
+
+bool ConnectionManager::set_owed(CmIdNumber id, bool owed) {
+    const std::scoped_lock lock(owed_mutex_);
+    return owed ? !owed_.insert(id).second : owed_.erase(id) > 0;
+}
+
 CmIdNumber ConnectionManager::adopt(rdma_cm_id* id) {
     const CmIdNumber number{++last_id_};
     ids_.add(number.value, id);
@@ -95,19 +121,22 @@ CmIdNumber ConnectionManager::adopt(rdma_cm_id* id) {
 }
 
 driver::Outcome<CmIdNumber> ConnectionManager::create_id(QpType type) {
+    const auto refused = [this](Errno error) {
+        return tl::make_unexpected(checked("rdma_create_id", error));
+    };
     if (type == QpType::Uc) {
-        return tl::make_unexpected(Errno::Invalid);
+        return refused(Errno::Invalid);
     }
     rdma_event_channel* const channel = open_channel();
     if (channel == nullptr) {
-        return tl::make_unexpected(last_error());
+        return refused(last_error());
     }
     rdma_cm_id* id = nullptr;
     if (rdma_create_id(channel, &id, nullptr, type == QpType::Ud ? RDMA_PS_UDP : RDMA_PS_TCP) !=
         0) {
         const Errno error = last_error();
         rdma_destroy_event_channel(channel);
-        return tl::make_unexpected(error);
+        return refused(error);
     }
     return adopt(id);
 }
@@ -126,38 +155,43 @@ driver::Outcome<CmIdNumber> ConnectionManager::adopt_request(rdma_cm_id* id) {
 }
 
 void ConnectionManager::destroy_id(CmIdNumber id) {
+    set_owed(id, false);
     ids_.destroy(id.value);
 }
 
 Errno ConnectionManager::bind(CmIdNumber id, SocketAddress address) {
-    return error_from(rdma_bind_addr(ids_[id], RawAddress(address).get()));
+    const Errno error = error_from(rdma_bind_addr(ids_[id], RawAddress(address).get()));
+    if (error != Errno::Ok) {
+        station_.report(explain::why_not_bound(station_, address, error)
+                            .value_or(explain::call_failed("rdma_bind_addr", error)));
+    }
+    return error;
 }
 
 Errno ConnectionManager::listen(CmIdNumber id) {
-    return error_from(rdma_listen(ids_[id], default_backlog));
+    return checked("rdma_listen", error_from(rdma_listen(ids_[id], default_backlog)));
 }
 
 Errno ConnectionManager::resolve_address(CmIdNumber id, SocketAddress peer, IpAddress source) {
     // The peer's address is this machine's too, so the kernel would start from the peer's own
     // device. A host of its own would start from this one's.
-    const auto target = station_.interface_with(peer.ip);
-    const auto own = station_.interfaces();
-    if (source.is_any() && target && !target->device.empty() && !own.empty() &&
-        !own.front().device.empty()) {
-        source = own.front().address;
+    if (const auto target = station_.interface_with(peer.ip);
+        source.is_any() && target && !target->device.empty()) {
+        source = station_.own_address().value_or(source);
     }
     RawAddress from({.ip = source});
-    return error_from(rdma_resolve_addr(ids_[id], source.is_any() ? nullptr : from.get(),
-                                        RawAddress(peer).get(), resolve_timeout_ms));
+    return begun(id, "rdma_resolve_addr",
+                 error_from(rdma_resolve_addr(ids_[id], source.is_any() ? nullptr : from.get(),
+                                              RawAddress(peer).get(), resolve_timeout_ms)));
 }
 
 Errno ConnectionManager::resolve_route(CmIdNumber id) {
-    return error_from(rdma_resolve_route(ids_[id], resolve_timeout_ms));
+    return begun(id, "rdma_resolve_route",
+                 error_from(rdma_resolve_route(ids_[id], resolve_timeout_ms)));
 }
 
 SocketAddress ConnectionManager::local_address(CmIdNumber id) {
-    const sockaddr_in& raw = ids_[id]->route.addr.src_sin;
-    return {.ip = {ntohl(raw.sin_addr.s_addr)}, .port = ntohs(raw.sin_port)};
+    return address_from(ids_[id]->route.addr.src_sin);
 }
 
 std::string ConnectionManager::device_name(CmIdNumber id) {
@@ -176,56 +210,78 @@ driver::Outcome<QpAttributes> ConnectionManager::qp_attributes(CmIdNumber id, Qp
     raw.qp_state = static_cast<ibv_qp_state>(state);
     int mask = 0;
     if (rdma_init_qp_attr(raw_id, &raw, &mask) != 0) {
-        return tl::make_unexpected(last_error());
+        return tl::make_unexpected(checked("rdma_init_qp_attr", last_error()));
     }
     return from_ibv(raw, QpMask::from_bits(mask));
 }
 
 Errno ConnectionManager::connect(CmIdNumber id, Qpn qp, const ConnectionParameters& parameters,
-                                 trace::Cause /*call*/) {
-    return offer(rdma_connect, ids_[id], qp, parameters);
+                                 trace::Cause call) {
+    return begun(id, "rdma_connect", offer(rdma_connect, ids_[id], qp, parameters), call);
 }
 
 Errno ConnectionManager::establish(CmIdNumber id) {
-    return error_from(rdma_establish(ids_[id]));
+    return checked("rdma_establish", error_from(rdma_establish(ids_[id])));
 }
 
 Errno ConnectionManager::accept(CmIdNumber id, Qpn qp, const ConnectionParameters& parameters,
-                                trace::Cause /*call*/) {
-    return offer(rdma_accept, ids_[id], qp, parameters);
+                                trace::Cause call) {
+    return begun(id, "rdma_accept", offer(rdma_accept, ids_[id], qp, parameters), call);
 }
 
-Errno ConnectionManager::reject(CmIdNumber id, ByteView private_data, trace::Cause /*call*/) {
-    if (private_data.size() > most_private_data) {
+Errno ConnectionManager::reject(CmIdNumber id, ByteView private_data, trace::Cause call) {
+    const auto size = static_cast<std::uint8_t>(private_data.size());
+    return checked("rdma_reject",
+                   private_data.size() > most_private_data
+                       ? Errno::Invalid
+                       : error_from(rdma_reject(ids_[id], private_data.data(), size)),
+                   call);
+}
+
+Errno ConnectionManager::disconnect(CmIdNumber id, trace::Cause call) {
+    if (ids_[id]->verbs == nullptr) {
+        // librdmacm would follow the null pointer.
+        station_.report({.id = "cm-no-device"}, call);
         return Errno::Invalid;
     }
-    return error_from(
-        rdma_reject(ids_[id], private_data.data(), static_cast<std::uint8_t>(private_data.size())));
-}
-
-Errno ConnectionManager::disconnect(CmIdNumber id, trace::Cause /*call*/) {
-    // librdmacm would follow the null pointer.
-    return ids_[id]->verbs == nullptr ? Errno::Invalid : error_from(rdma_disconnect(ids_[id]));
+    return checked("rdma_disconnect", error_from(rdma_disconnect(ids_[id])), call);
 }
 
 Errno ConnectionManager::join_multicast(CmIdNumber id, IpAddress group) {
-    return error_from(rdma_join_multicast(ids_[id], RawAddress({.ip = group}).get(), nullptr));
+    return begun(
+        id, "rdma_join_multicast",
+        error_from(rdma_join_multicast(ids_[id], RawAddress({.ip = group}).get(), nullptr)));
 }
 
 Errno ConnectionManager::leave_multicast(CmIdNumber id, IpAddress group) {
-    return error_from(rdma_leave_multicast(ids_[id], RawAddress({.ip = group}).get()));
+    return checked("rdma_leave_multicast",
+                   error_from(rdma_leave_multicast(ids_[id], RawAddress({.ip = group}).get())));
 }
 
 std::optional<CmEvent> ConnectionManager::next_event(CmIdNumber id, Duration timeout) {
     rdma_event_channel* const channel = ids_[id]->channel;
     rdma_cm_event* raw = nullptr;
-    if (!station_.threads().wait({station_.host(), Wait::Kind::CmEvent, id.value, channel->fd},
-                                 timeout, [&] { return rdma_get_cm_event(channel, &raw) == 0; })) {
+    const auto arrives = [&](Duration within) {
+        return station_.threads().wait({.host = station_.host(),
+                                        .kind = Wait::Kind::CmEvent,
+                                        .descriptor = channel->fd,
+                                        .address = local_address(id)},
+                                       within,
+                                       [&] { return rdma_get_cm_event(channel, &raw) == 0; });
+    };
+    // While the kernel is still trying, the wait must not count as stuck.
+    const bool was_owed = set_owed(id, false);
+    if (!(was_owed && timeout == forever && arrives(longest_exchange)) && !arrives(timeout)) {
+        set_owed(id, was_owed);
         return std::nullopt;
     }
     CmEvent event = translate(*raw);
     rdma_cm_id* const subject = raw->id;
     rdma_ack_cm_event(raw);
+    if (auto reason =
+            explain::why_cm_event(station_, event, address_from(subject->route.addr.dst_sin))) {
+        station_.report(std::move(*reason));
+    }
     if (event.type == CmEventType::ConnectRequest) {
         const auto request = adopt_request(subject);
         if (!request) {

@@ -6,6 +6,8 @@
 
 #include <rdma/rdma_cma.h>
 
+#include <set>
+
 namespace rdmalab::hw::ibverbs {
 
 /// librdmacm, with ids that have no QP of their own and an event channel each.
@@ -37,6 +39,13 @@ public:
     std::optional<CmEvent> next_event(CmIdNumber id, Duration timeout) override;
 
 private:
+    /// Passes `error` on, with a finding if it is one.
+    Errno checked(std::string_view verb, Errno error, trace::Cause call = {}) const;
+    /// The same, for a call whose outcome the kernel will report as an event.
+    Errno begun(CmIdNumber id, std::string_view verb, Errno error, trace::Cause call = {});
+    /// Returns whether an event was owed before.
+    bool set_owed(CmIdNumber id, bool owed);
+
     CmIdNumber adopt(rdma_cm_id* id);
     /// Moves the id of a connection request from its listener's channel to one of its own.
     driver::Outcome<CmIdNumber> adopt_request(rdma_cm_id* id);
@@ -44,6 +53,8 @@ private:
     Station& station_;
     Table<rdma_cm_id> ids_;
     std::atomic<std::uint32_t> last_id_ = 0;
+    std::mutex owed_mutex_;
+    std::set<CmIdNumber> owed_;
 };
 
 } // namespace rdmalab::hw::ibverbs

@@ -81,6 +81,7 @@ TEST_CASE("connect, accept, write and disconnect") {
 TEST_CASE_FIXTURE(CmPair, "nobody listens") {
     dial();
     CHECK(expect(client, Rejected).reject_reason == reject_no_listener);
+    CHECK(findings_of(*backend) == "h1 cm-no-listener");
 }
 
 TEST_CASE_FIXTURE(CmPair, "the server says no, and why") {
@@ -91,17 +92,29 @@ TEST_CASE_FIXTURE(CmPair, "the server says no, and why") {
     const CmEvent rejected = expect(client, Rejected);
     CHECK(rejected.reject_reason == reject_by_peer);
     CHECK(rejected.parameters.private_data.at(0) == std::byte{9});
+    CHECK(findings_of(*backend) == "h0 cm-rejected");
 }
 
 TEST_CASE_FIXTURE(CmPair, "the management address leads to no RDMA device") {
     client.resolve_address({b.host.interfaces().at(1).address, 7471}).value();
     CHECK(expect(client, AddressError).error == Errno::NoDevice);
+    CHECK(findings_of(*backend) == "h0 hw-cm-management-address");
     CHECK(client.disconnect().code() == Errno::Invalid);
 }
 
 TEST_CASE_FIXTURE(CmPair, "a port that is taken") {
     listen();
     CHECK(client.bind({.port = address.port}).code() == Errno::AddressUnavailable);
+    CHECK(findings_of(*backend) == "h0 hw-cm-port-in-use");
+}
+
+TEST_CASE("an address that nobody has is waited for, and a client that never comes is not") {
+    CmPair pair({.patience = 100ms});
+    pair.client.resolve_address({parse_ip_address("192.0.2.77").value(), 1}).value();
+    CHECK(pair.client.next_event().value().type == AddressError);
+    pair.listen();
+    CHECK_THROWS_AS(static_cast<void>(pair.listener.next_event()), RunStuck);
+    CHECK(findings_of(*pair.backend) == "h0 hw-cm-unresolved, h1 stuck-on-cm");
 }
 
 TEST_CASE("a UD id joins a multicast group") {

@@ -283,7 +283,7 @@ TEST_CASE_FIXTURE(Mistakes, "the locked-memory limit") {
 
 TEST_CASE("a send that is retried for ever, while the peer waits for word of it") {
     Mistakes pair({}, {.patience = 100ms});
-    pair.connect({.retry_count = 0});
+    pair.connect({.timeout = 0});
     pair.a.qp.post_send(pair.request(Operation::Send)).value();
     CHECK_THROWS_AS(pair.backend->run({{"h0", [&](Host&) { static_cast<void>(pair.a.cq.wait()); }},
                                        {"h1", [](Host& host) { host.receive_bytes("h0"); }}}),
