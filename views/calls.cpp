@@ -127,9 +127,11 @@ std::string members_of(const Completion& completion) {
         return text + format(" ({})", number_of(completion.status));
     }
     text += ", wc.opcode = IBV_WC_" + to_text(completion.kind);
-    if (completion.kind >= CompletionKind::Receive || completion.length != 0) {
-        text += format(", wc.byte_len = {}", completion.length);
+    // Drivers fill in more than is defined for a SEND or a WRITE.
+    if (completion.kind == CompletionKind::Send || completion.kind == CompletionKind::Write) {
+        return text;
     }
+    text += format(", wc.byte_len = {}", completion.length);
     if (completion.immediate) {
         text += format(", ntohl(wc.imm_data) = {:#x}", *completion.immediate);
     }

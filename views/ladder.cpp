@@ -50,7 +50,8 @@ private:
     }
 
     void add_row(const QpModified& call) {
-        if (call.attributes.state) {
+        if (call.attributes.state &&
+            call.attributes.state != index_.qp_before(id_, call.qp).state) {
             mark(RowKind::State, "QP → " + to_text(*call.attributes.state));
         }
     }

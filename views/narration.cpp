@@ -127,8 +127,10 @@ private:
     }
     Text tell(const QpModified& call) const {
         const QpAttributes& change = call.attributes;
+        const QpAttributes before = index_.qp_before(id_, call.qp);
         Details details{{"qp", call.qp}};
-        if (!change.state || change.state == index_.qp_before(id_, call.qp).state) {
+        if (!change.state || change.state == before.state) {
+            details.emplace_back("state", before.state.value_or(QpState::Reset));
             return say("event.qp-modified", details);
         }
         if (change.state == QpState::Rtr && change.path && change.dest_qpn && change.rq_psn) {
@@ -137,10 +139,7 @@ private:
                                            {"psn", *change.rq_psn}});
             return say("event.qp-connected", details);
         }
-        details.emplace_back("psn", index_.qp_before(id_, call.qp).sq_psn.value_or(Psn{}));
-        if (change.sq_psn) {
-            details.back() = {"psn", *change.sq_psn};
-        }
+        details.emplace_back("psn", change.sq_psn.value_or(before.sq_psn.value_or(Psn{})));
         return say("event.qp-moved." + lower_case(to_text(*change.state)), details);
     }
     Text tell(const QpQueried& call) const {
@@ -165,13 +164,15 @@ private:
         if (completion.status != Status::Success) {
             return say("event.polled.error", details);
         }
+        // A sender's completion may be flagged as having immediate data, but holds none.
+        if (completion.kind < CompletionKind::Receive) {
+            return say("event.polled.send", details);
+        }
         if (completion.immediate) {
             details.emplace_back("immediate", fmt::format("{:#x}", *completion.immediate));
             return say("event.polled.immediate", details);
         }
-        return say(completion.kind == CompletionKind::Receive ? "event.polled.receive"
-                                                              : "event.polled.send",
-                   details);
+        return say("event.polled.receive", details);
     }
     Text tell(const PollEmpty& call) const {
         const bool waited = call.waited > Duration::zero() && call.waited != forever;

@@ -81,7 +81,9 @@ TEST_CASE("every message id in the sources exists") {
     for (const std::string& id : literals) {
         if (families.contains(id.substr(0, id.find('.')))) {
             CAPTURE(id);
-            CHECK(views::has_text(id));
+            // The GUI leaves out the first word of its own ids.
+            const bool exists = views::has_text(id) || views::has_text("gui." + id);
+            CHECK(exists);
             ++checked;
         }
     }
@@ -90,10 +92,13 @@ TEST_CASE("every message id in the sources exists") {
 
 TEST_CASE("every finding in the sources has its text and its remedy, and the reverse") {
     const std::string sources = sources_in({"verbs_api", "sim", "hw", "lessons"});
-    const auto reported = matches(
+    // Those that are named where they are made, and any other literal of that shape.
+    auto reported = matches(
         sources,
         std::regex(
             R"re((?:\.id = |misuse\(|(?:report|findings\.push_back)\(\{\s*|Problem\{)"([a-z0-9-]+)")re"));
+    reported.merge(
+        matches(sources_in({"verbs_api", "sim"}), std::regex(R"re("([a-z]+(?:-[a-z]+)+)")re")));
     CHECK(reported.size() > 40);
     for (const std::string& id : reported) {
         CAPTURE(id);

@@ -89,6 +89,13 @@ TEST_CASE("a refused call is trouble, and names its errno") {
     CHECK(narration.trouble);
 }
 
+TEST_CASE("a sender's completion is no receive, even if the driver flags immediate data") {
+    SampleTrace sample;
+    const Completion completion{.id = 2, .kind = CompletionKind::Write, .immediate = 0};
+    CHECK(sentence(sample, sample.on("h0", CompletionPolled{.completion = completion})) ==
+          Containing{"request 2 (RDMA_WRITE) is done"});
+}
+
 TEST_CASE("a change of memory is told by the region's label, once") {
     SampleTrace sample;
     const Region region{.address = Address{0x1000}, .length = 8, .lkey = MemoryKey{5}};

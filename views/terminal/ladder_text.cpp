@@ -200,6 +200,9 @@ private:
         if (row.bytes > 0) {
             parts.push_back(fmt::format("{} B", row.bytes));
         }
+        if (row.to == row.from) {
+            parts.push_back(screen_.say("terminal.ladder.itself"));
+        }
         if (row.resend) {
             parts.push_back(screen_.say("terminal.ladder.resend"));
         }

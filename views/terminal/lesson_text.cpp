@@ -145,6 +145,15 @@ std::string letter_of(std::size_t choice) {
     return {static_cast<char>('a' + choice)};
 }
 
+/// Beside a call of librdmacm, the verbs are those that the library made for the program.
+std::vector<trace::EventId> own_calls(const Trace& trace, const StepResult& result) {
+    std::vector<trace::EventId> own;
+    std::ranges::copy_if(result.calls, std::back_inserter(own), [&](trace::EventId id) {
+        return is_any<trace::CmCalled, trace::CmEventTaken>(trace[id]);
+    });
+    return own.empty() ? result.calls : own;
+}
+
 /// Calls of one kind differ only in their values.
 std::string kind_of_call(const trace::Event& event) {
     std::string kind = verb_of(event);
@@ -292,7 +301,7 @@ void LessonText::calls(StepPosition at) {
     const bool is_workload = step_at(run_, at).kind == lessons::StepKind::Workload;
     constexpr std::size_t most_of_workload = 2;
     std::set<std::string> in_this_step;
-    for (const trace::EventId id : result_at(run_, at).calls) {
+    for (const trace::EventId id : own_calls(index.trace(), result_at(run_, at))) {
         const trace::Event& event = index.trace()[id];
         const std::string kind = kind_of_call(event);
         const bool is_new = !reader_.knows(kind);

@@ -17,13 +17,14 @@ std::optional<std::size_t> find_any(const Trace& trace, const StepResult& step) 
     return std::nullopt;
 }
 
-/// The step's first call that sends something.
+/// The step's first call that sends something, other than in reply.
 std::optional<std::size_t> find_start(const Trace& trace, const StepResult& step) {
     for (std::size_t i = step.begin; i < step.end; ++i) {
         const Event& event = trace.events[i];
         const auto* cm = event.as<CmCalled>();
-        if (event.error == Errno::Ok &&
-            (is_any<SendPosted>(event) || (cm != nullptr && sends_packet(cm->call)))) {
+        const bool opens_exchange = cm != nullptr && sends_packet(cm->call) &&
+                                    cm->call != CmCall::Accept && cm->call != CmCall::Reject;
+        if (event.error == Errno::Ok && (is_any<SendPosted>(event) || opens_exchange)) {
             return i;
         }
     }
@@ -31,9 +32,10 @@ std::optional<std::size_t> find_start(const Trace& trace, const StepResult& step
 }
 
 bool has_traffic(const Trace& trace, const StepResult& step) {
-    return find_any<PacketSent, PacketHop, PacketReceived, DmaWritten, TimerExpired,
-                    RequestFinished, CompletionWritten>(trace, step)
-        .has_value();
+    // Hardware shows a completion only when it is polled.
+    return (trace.backend == BackendKind::Hardware && find_any<CompletionPolled>(trace, step)) ||
+           find_any<PacketSent, PacketHop, PacketReceived, DmaWritten, TimerExpired,
+                    RequestFinished, CompletionWritten, CmEventTaken>(trace, step);
 }
 
 bool is_busy(const Trace& trace, const StepResult& step) {
