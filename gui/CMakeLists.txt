@@ -1,4 +1,4 @@
-pkg_check_modules(imgui IMPORTED_TARGET imgui)
+pkg_check_modules(imgui IMPORTED_TARGET GLOBAL imgui)
 pkg_check_modules(stb IMPORTED_TARGET stb)
 pkg_check_modules(glfw IMPORTED_TARGET glfw3)
 pkg_check_modules(gl IMPORTED_TARGET gl)
@@ -10,6 +10,7 @@ if(NOT (imgui_FOUND AND stb_FOUND AND glfw_FOUND AND gl_FOUND AND freetype_FOUND
   return()
 endif()
 
+set(RDMALAB_HAS_GUI ON PARENT_SCOPE)
 find_package(Threads REQUIRED)
 find_path(imgui_backends imgui_impl_glfw.h HINTS ${imgui_INCLUDE_DIRS}
           PATH_SUFFIXES backends REQUIRED)
@@ -17,8 +18,9 @@ find_path(imgui_freetype imgui_freetype.h HINTS ${imgui_INCLUDE_DIRS} PATH_SUFFI
 
 rdmalab_library(gui
   SOURCES canvas.cpp commands.cpp details_panel.cpp fabric_panel.cpp fonts.cpp hardware_run.cpp
-          header_bar.cpp hosts_panel.cpp inspector_panel.cpp ladder_panel.cpp lesson_panel.cpp
-          overlays.cpp screen.cpp session.cpp toolkit.cpp transport_bar.cpp widgets.cpp window.cpp
+          header_bar.cpp hosts_panel.cpp inspector_panel.cpp ladder_panel.cpp lesson_calls.cpp
+          lesson_changes.cpp lesson_panel.cpp overlays.cpp screen.cpp session.cpp toolkit.cpp
+          transport_bar.cpp widgets.cpp window.cpp
   PUBLIC rdmalab::panels
   PRIVATE PkgConfig::imgui PkgConfig::stb PkgConfig::glfw PkgConfig::gl PkgConfig::freetype
           Threads::Threads ${CMAKE_DL_LIBS})

@@ -72,7 +72,8 @@ void select_next_header(Session& session) {
         return;
     }
     const Walkthrough& walk = *session.walkthrough();
-    const auto inspection = views::inspect(walk.sent(*packet), Language::English);
+    const auto inspection = views::inspect(walk.sent(*packet), Language::English,
+                                           walk.step().prose.in(Language::English));
     Selection& selection = session.selection();
     selection.tab = DetailsTab::Packet;
     selection.header = (selection.header.value_or(inspection.telling) + 1) %
@@ -81,7 +82,7 @@ void select_next_header(Session& session) {
 
 void show_next_finding(Session& session) {
     std::vector<trace::FindingId> all;
-    for (const trace::FindingId leading : session.walkthrough()->findings()) {
+    for (const trace::FindingId leading : session.walkthrough()->findings().listed) {
         std::ranges::copy_if(session.walkthrough()->with_causes(leading), std::back_inserter(all),
                              [&](auto id) { return std::ranges::find(all, id) == all.end(); });
     }

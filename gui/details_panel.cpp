@@ -23,7 +23,7 @@ void draw_tabs(Frame& frame, Walkthrough& walk, Rect& box, DetailsTab open) {
     Rect row = box.cut_top(30).inset(card_margin, 0);
     canvas.fill(box.cut_top(1), colour::rule);
     key_cap(canvas, row.cut_right(17), binding_of(Command::NextTab).cap, colour::ink);
-    const auto findings = walk.findings();
+    const auto [findings, left_out] = walk.findings();
     for (const auto& [tab, name] : {std::pair{DetailsTab::Events, "events"},
                                     {DetailsTab::Packet, "packet"},
                                     {DetailsTab::Findings, "findings"}}) {
@@ -35,7 +35,7 @@ void draw_tabs(Frame& frame, Walkthrough& walk, Rect& box, DetailsTab open) {
             for (const trace::FindingId id : findings) {
                 worst = std::max(worst, walk.trace()[id].severity);
             }
-            const std::string count = std::to_string(findings.size());
+            const std::string count = std::to_string(findings.size() + left_out);
             const Rect badge{own.right() + 5, own.y + 7, canvas.width_of(count, Face::Label) + 10,
                              17};
             canvas.fill(badge, strong(tone_of(worst)), 8);
@@ -70,10 +70,11 @@ void draw_events(Frame& frame, Walkthrough& walk, Rect& page) {
         const trace::EventId event = *player.stops()[stop].event;
         const views::Narration told = views::narrate(walk.index(), event, frame.language);
         const Time now = walk.trace()[event].time;
-        const std::string gap =
-            stop == player.step().first_stop
-                ? to_text(now)
-                : "+" + to_text(now - walk.trace()[*player.stops()[stop - 1].event].time);
+        std::string gap = to_text(now);
+        if (stop > player.step().first_stop) {
+            const Duration since = now - walk.trace()[*player.stops()[stop - 1].event].time;
+            gap = since > Duration{} ? "+" + to_text(since) : "";
+        }
         const auto contents = [&](Rect& room) {
             Rect title = room.cut_top(line_height(Face::Label));
             title.cut_right(
@@ -142,25 +143,25 @@ void draw_finding(Frame& frame, Walkthrough& walk, Rect& page, trace::FindingId 
         notice(canvas, page, Tone::Good, frame.say("finding.remedy"), account.remedy);
     }
     canvas.fill(page.cut_top(1), colour::rule);
-    if (frame.session.selection().finding.value_or(walk.finding_in_focus()) == id) {
+    const trace::FindingId focus =
+        frame.session.selection().finding.value_or(walk.finding_in_focus());
+    if (std::ranges::find(chain, focus) != chain.end()) {
         canvas.reveal({page.x, top, page.width, page.y - top}, id.value);
     }
 }
 
 void draw_findings(Frame& frame, Walkthrough& walk, Rect& page) {
-    constexpr std::size_t most_listed = 30;
-    const auto findings = walk.findings();
-    for (const trace::FindingId id :
-         std::span(findings).first(std::min(findings.size(), most_listed))) {
+    const auto [listed, left_out] = walk.findings();
+    for (const trace::FindingId id : listed) {
         draw_finding(frame, walk, page, id);
     }
-    if (findings.empty() || findings.size() > most_listed) {
+    if (listed.empty() || left_out > 0) {
         page.cut_top(10);
-        paragraph(frame.canvas, page,
-                  findings.empty()
-                      ? frame.say("findings.none")
-                      : frame.say("queue.more", {{"count", findings.size() - most_listed}}),
-                  {Face::Small, colour::faint_ink});
+        paragraph(
+            frame.canvas, page,
+            frame.say(listed.empty() ? "findings.none" : "findings.more", {{"count", left_out}}),
+            {Face::Small, colour::faint_ink});
+        page.cut_top(10);
     }
 }
 

@@ -6,11 +6,12 @@
 namespace rdmalab::gui {
 namespace {
 
+using views::bytes_in_row;
 using views::Section;
 using views::Walkthrough;
 
 constexpr float margin = 10;
-constexpr std::size_t bytes_in_row = 8;
+
 constexpr std::size_t most_side_by_side = 3;
 
 void draw_states(Canvas& canvas, Rect& page, const views::StateDiagram& diagram) {
@@ -74,6 +75,19 @@ void draw_cells(Canvas& canvas, Rect box, const Section& section) {
     }
 }
 
+void draw_grid(Canvas& canvas, Rect& page, const std::vector<Tone>& cells) {
+    constexpr std::size_t most_drawn = 512;
+    const float pitch = cells.size() <= 96 ? 7 : 3;
+    Rect row{};
+    for (const Tone tone : std::span(cells).first(std::min(cells.size(), most_drawn))) {
+        if (row.width < pitch) {
+            row = page.cut_top(pitch - 1, 1);
+        }
+        canvas.fill(row.cut_left(pitch - 1, 1), strong(tone));
+    }
+    page.cut_top(cells.empty() ? 0 : 3);
+}
+
 void draw_memory(Canvas& canvas, Rect& page, const views::MemoryView& memory) {
     const Rect bar = page.cut_top(4, 3);
     const auto part = [&](std::uint64_t offset, std::uint64_t length) {
@@ -106,7 +120,7 @@ void draw_entry(Frame& frame, Rect& page, const views::EntryRow& entry) {
     }
     const Chip stage{entry.stage.text, entry.stage.tone};
     chip(canvas, row.cut_right(chip_width(canvas, stage), 4), stage);
-    canvas.text(row, entry.what, {Face::SmallCode});
+    canvas.text(row, abridged(canvas, entry.what, Face::SmallCode, row.width), {Face::SmallCode});
 }
 
 void draw_section(Frame& frame, Rect& page, const Section& section) {
@@ -118,6 +132,9 @@ void draw_section(Frame& frame, Rect& page, const Section& section) {
     title.cut_left(canvas.text(title, section.title, {Face::Label}), 8);
     if (section.capacity > 0 && title.width > 16) {
         draw_cells(canvas, title.cut_right(std::min(title.width, 128.0F)), section);
+    }
+    if (section.capacity == 0) {
+        draw_grid(canvas, page, section.cells);
     }
     if (section.diagram) {
         draw_states(canvas, page, *section.diagram);
@@ -156,25 +173,33 @@ void draw_sections(Frame& frame, Walkthrough& walk, Rect& page, const views::Hos
     }
 }
 
-/// Memory gets whatever height the rest leaves.
+/// Says less if it would not fit, and gives memory whatever height is left.
 views::HostPanel fitted_panel(Frame& frame, Walkthrough& walk, Rect box, HostId host) {
     constexpr float title_and_cpu = 62;
     constexpr float most_memory_rows = 8;
-    views::HostRoom room{.bytes_in_row = bytes_in_row,
-                         .memory_rows = 2,
-                         .entry_rows = box.height > 540 ? 4U : 3U,
-                         .narrow = box.width < 240};
+    views::HostRoom room{
+        .memory_rows = 2, .entry_rows = box.height > 540 ? 4U : 3U, .narrow = box.width < 240};
     const views::Moment moment = walk.moment(frame.language);
-    const views::HostPanel least = views::describe_host(moment, host, room);
-    const float spare =
-        box.height - title_and_cpu - height_of(box.width - 2 * margin, [&](Rect& page) {
-            for (const Section& section : least.sections) {
-                draw_section(frame, page, section);
-                page.cut_top(5);
-            }
-        });
-    const auto regions = std::ranges::count_if(
-        least.sections, [](const Section& section) { return section.memory.has_value(); });
+    std::size_t regions = 0;
+    const auto spare_height = [&] {
+        const views::HostPanel least = views::describe_host(moment, host, room);
+        regions = std::ranges::count_if(
+            least.sections, [](const Section& section) { return section.memory.has_value(); });
+        return box.height - title_and_cpu - height_of(box.width - 2 * margin, [&](Rect& page) {
+                   for (const Section& section : least.sections) {
+                       draw_section(frame, page, section);
+                       page.cut_top(5);
+                   }
+               });
+    };
+    float spare = spare_height();
+    if (spare < 0) {
+        room.compact = true;
+        spare = spare_height();
+    }
+    if (spare < 0) {
+        room.entry_rows = 2;
+    }
     const float more_rows =
         spare / line_height(Face::SmallCode) / as_length(std::max<std::size_t>(regions, 1));
     room.memory_rows = static_cast<std::size_t>(std::clamp(2 + more_rows, 2.0F, most_memory_rows));

@@ -121,7 +121,8 @@ void draw_inspector(Frame& frame, Walkthrough& walk, Rect box) {
         return;
     }
     const trace::PacketSent& packet = walk.sent(*id);
-    const Inspection inspection = views::inspect(packet, frame.language);
+    const Inspection inspection =
+        views::inspect(packet, frame.language, walk.step().prose.in(Language::English));
     Rect top = box.inset(card_margin, 5);
     draw_title(frame, walk, top.cut_top(22, 5), *id);
     if (inspection.headers.empty()) {
@@ -135,9 +136,14 @@ void draw_inspector(Frame& frame, Walkthrough& walk, Rect box) {
     box.cut_top(top.y - box.y);
 
     canvas.scroll("header " + header.name, box, card_margin, [&](Rect& page) {
-        page.cut_top(3);
-        if (page.width >= wide_enough_for_columns) {
+        const bool wide = page.width >= wide_enough_for_columns;
+        if (wide) {
+            page.cut_top(3);
             draw_bytes(canvas, page, packet.bytes, header);
+        }
+        canvas.text(page.cut_top(line_height(Face::Label), 2), header.layer,
+                    {Face::Label, strong(header.tone)});
+        if (wide) {
             paragraph(canvas, page, header.explanation, {Face::Body});
             page.cut_top(8);
         }

@@ -74,11 +74,6 @@ private:
 
     void draw_row(std::size_t number, Rect box) {
         const LadderRow& row = rows_[number];
-        if (row.packet && row.packet == selected_) {
-            canvas_.fill(box.inset(-card_margin + 1, 0), {strong(Tone::Accent).rgb, 0x14});
-        } else if (canvas_.hovered(box)) {
-            canvas_.fill(box.inset(-card_margin + 1, 0), {colour::ink.rgb, 0x0a});
-        }
         if (row.event.value >= walk_.result().begin) {
             canvas_.fill({box.x - card_margin + 1, box.y, 3, box.height}, colour::amber);
         }
@@ -92,6 +87,11 @@ private:
             draw_message(row, box);
         } else {
             draw_mark(row, box);
+        }
+        if (row.packet && row.packet == selected_) {
+            canvas_.fill(box.inset(-card_margin + 1, 0), {strong(Tone::Accent).rgb, 0x14});
+        } else if (canvas_.hovered(box)) {
+            canvas_.fill(box.inset(-card_margin + 1, 0), {colour::ink.rgb, 0x0a});
         }
         if (canvas_.hovered(box)) {
             canvas_.hint(box, views::narrate(walk_.index(), row.event, frame_.language).sentence);
@@ -112,16 +112,19 @@ private:
         Tone tone = row.kind == RowKind::Completion ? Tone::Good : Tone::Plain;
         tone = row.kind == RowKind::Management ? Tone::Control : tone;
         tone = row.kind == RowKind::Timer ? Tone::Busy : tone;
-        const Chip mark{row.label, row.trouble ? Tone::Bad : tone};
-        const float width = std::min(chip_width(canvas_, mark), lanes_.width - 8);
+        const float x = x_of(row.from);
+        const float room_at_left = x - lanes_.x - 3;
+        const float room_at_right = lanes_.right() - x + 1;
+        const float room = std::max(room_at_left, room_at_right);
+        const Chip mark{abridged(canvas_, row.label, Face::Small, room - 10),
+                        row.trouble ? Tone::Bad : tone};
+        const float width = std::min(chip_width(canvas_, mark), room);
         if (row.kind == RowKind::Management) {
             chip(canvas_, Rect::around({lanes_.centre().x, box.centre().y}, width, chip_height),
                  mark);
             return;
         }
-        const float x = x_of(row.from);
-        float left = x + 7 + width <= lanes_.right() + 8 ? x + 7 : x - 7 - width;
-        left = std::max(left, lanes_.x + 4);
+        const float left = width <= room_at_right ? x + 7 : x - 7 - width;
         chip(canvas_, {left, box.y, width, box.height}, mark);
         canvas_.fill(Rect::around({x, box.centre().y}, 7, 7),
                      strong(mark.tone == Tone::Plain ? Tone::Muted : mark.tone), 3.5F);
@@ -163,10 +166,12 @@ private:
             draw_drop_button(frame_, Rect{room.right() - 15, room.y, 15, 15}, *row.packet);
         }
         room.cut_right(row.packet ? 16 : 0);
-        std::string detail = row.psn ? fmt::format(" PSN {}", to_text(*row.psn)) : "";
+        std::string detail = row.psn ? fmt::format("  PSN {}", to_text(*row.psn)) : "";
         detail += row.resend ? " " + frame_.say("ladder.again") : "";
         const Face face = row.packet ? Face::Label : Face::Small;
-        const float label = canvas_.width_of(row.label, face);
+        const std::string name =
+            abridged(canvas_, row.label, face, room.width - canvas_.width_of(detail, Face::Small));
+        const float label = canvas_.width_of(name, face);
         const auto fits = [&](const std::string& more) {
             return label + canvas_.width_of(more, Face::Small) <= room.width;
         };
@@ -178,7 +183,8 @@ private:
         }
         const float width = std::min(label + canvas_.width_of(detail, Face::Small), room.width);
         room.cut_left(std::clamp(middle - width / 2 - room.x, 0.0F, room.width - width));
-        room.cut_left(canvas_.text(room, row.label, {face, strong(tone)}));
+        canvas_.fill({room.x - 1, room.y, width + 2, room.height}, colour::paper);
+        room.cut_left(canvas_.text(room, name, {face, strong(tone)}));
         canvas_.text(room, detail, {Face::Small, colour::faint_ink});
     }
 

@@ -39,6 +39,12 @@ void draw_ladder(Frame& frame, views::Walkthrough& walk, Rect box);
 void draw_details(Frame& frame, views::Walkthrough& walk, Rect box);
 void draw_inspector(Frame& frame, views::Walkthrough& walk, Rect box);
 void draw_transport(Frame& frame, views::Walkthrough& walk, Rect box);
+
+// Parts of those.
+void draw_parameters(Frame& frame, views::Walkthrough& walk, Rect& page);
+void draw_calls(Frame& frame, views::Walkthrough& walk, Rect& page);
+/// Cut off the bottom of `box`, if there are any.
+void draw_changes(Frame& frame, Rect& box);
 /// The small cross beside a packet.
 void draw_drop_button(Frame& frame, Rect box, PacketId packet);
 

@@ -237,7 +237,7 @@ DetailsTab Session::tab() {
     const lessons::StepResult& result = walkthrough_->result();
     const bool went_wrong =
         result.verdict == lessons::Verdict::Failed || result.verdict == lessons::Verdict::Blocked;
-    const auto findings = walkthrough_->findings();
+    const auto findings = walkthrough_->findings().listed;
     if (!findings.empty() && (went_wrong || walkthrough_->step_has_finding())) {
         return DetailsTab::Findings;
     }

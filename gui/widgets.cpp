@@ -128,6 +128,29 @@ void notice(Canvas& canvas, Rect& page, Tone tone, std::string_view heading,
     });
 }
 
+std::string abridged(Canvas& canvas, std::string text, Face face, float width) {
+    constexpr auto short_forms = std::to_array<std::pair<std::string_view, std::string_view>>(
+        {{" with Immediate", " +Imm"},
+         {" with Invalidate", " +Inv"},
+         {"RECV_RDMA_WITH_IMM", "RECV_RDMA"},
+         {"ATOMIC_", ""},
+         {"_AND_", "_"},
+         {"_WITH_", "+"},
+         {" RDMA_", " "},
+         {" Response", " Resp"}});
+    for (const auto& [term, short_form] : short_forms) {
+        if (const auto at = text.find(term);
+            at != std::string::npos && canvas.width_of(text, face) > width) {
+            text.replace(at, term.size(), short_form);
+        }
+    }
+    // Last of all, a length goes.
+    if (text.ends_with(" B") && canvas.width_of(text, face) > width) {
+        text.resize(std::min(text.rfind(' ', text.size() - 3), text.size()));
+    }
+    return text;
+}
+
 float chip_width(Canvas& canvas, const Chip& chip, Face face) {
     return canvas.width_of(chip.text, face) + 10;
 }

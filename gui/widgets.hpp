@@ -25,6 +25,9 @@ void markdown(Canvas& canvas, Rect& page, std::string_view source, Colour ink = 
 /// Text on a tinted ground, under a heading if there is one.
 void notice(Canvas& canvas, Rect& page, Tone tone, std::string_view heading, std::string_view text);
 
+/// With long protocol terms in their usual short forms, as far as it takes to fit.
+std::string abridged(Canvas& canvas, std::string text, Face face, float width);
+
 inline constexpr float chip_height = 18;
 float chip_width(Canvas& canvas, const Chip& chip, Face face = Face::Small);
 void chip(Canvas& canvas, Rect box, const Chip& chip, Face face = Face::Small);

@@ -1,0 +1,12 @@
+rdmalab_test(panels
+  SOURCES panels_test.cpp state_test.cpp
+  LIBRARIES rdmalab::panels)
+
+if(RDMALAB_HAS_GUI)
+  rdmalab_test(gui
+    SOURCES frames_test.cpp hardware_test.cpp student.cpp
+    LIBRARIES rdmalab::gui PkgConfig::imgui)
+  target_compile_definitions(test_gui PRIVATE RDMALAB_PROGRAM="$<TARGET_FILE:rdmalab>")
+  add_dependencies(test_gui rdmalab)
+  rdmalab_softroce_test(gui --test-suite=softroce)
+endif()

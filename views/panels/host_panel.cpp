@@ -3,14 +3,12 @@
 #include "views/catalogue.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace rdmalab::views {
 namespace {
 
 using trace::EventId;
 
-constexpr std::uint64_t page_size = 4096;
 constexpr std::size_t most_in_full = 2;
 constexpr std::size_t most_regions = 3;
 
@@ -122,7 +120,7 @@ public:
 
     Chip cpu(const std::map<trace::CpuWork, trace::CpuUse>& before) const {
         if (on_hardware_) {
-            return {say("cpu.unknown"), Tone::Muted, say("hardware.hidden")};
+            return {say_briefly("cpu.unknown"), Tone::Muted, say("hardware.hidden")};
         }
         Duration busy{};
         std::uint64_t kernel_entries = 0;
@@ -135,16 +133,19 @@ public:
                                 to_text(use.total));
         }
         if (busy == Duration{}) {
-            return {say("cpu.idle"), Tone::Muted, hint};
+            return {say_briefly("cpu.idle"), Tone::Muted, hint};
         }
         const Details details{{"time", to_text(busy)}, {"count", kernel_entries}};
-        return kernel_entries == 0 ? Chip{say("cpu.user", details), Tone::Good, hint}
-                                   : Chip{say("cpu.kernel", details), Tone::Control, hint};
+        return kernel_entries == 0 ? Chip{say_briefly("cpu.user", details), Tone::Good, hint}
+                                   : Chip{say_briefly("cpu.kernel", details), Tone::Control, hint};
     }
 
 private:
     std::string say(const std::string& id, const Details& details = {}) const {
         return text("gui." + id, moment_.language, details);
+    }
+    std::string say_briefly(const std::string& id, const Details& details = {}) const {
+        return say(room_.narrow && has_text("gui." + id + ".short") ? id + ".short" : id, details);
     }
     Chip chip(const std::string& id, Tone tone, const Details& details = {}) const {
         return {say(id, details), tone, say(id + ".hint", details)};
@@ -154,8 +155,7 @@ private:
 
     Section& add(const std::string& kind, const std::string& label = {}) {
         Section& section = sections_.emplace_back();
-        section.title =
-            say(room_.narrow && has_text("gui." + kind + ".short") ? kind + ".short" : kind);
+        section.title = say_briefly(kind);
         section.hint = say(kind + ".hint");
         if (!label.empty()) {
             section.title += " · " + label;
@@ -205,8 +205,7 @@ private:
 
     void add_overview() {
         Section& section = add("qps");
-        section.capacity = host_.queue_pairs.size();
-        section.figure = std::to_string(section.capacity);
+        section.figure = std::to_string(host_.queue_pairs.size());
         std::map<QpState, std::size_t> counts;
         for (const auto& qp : host_.queue_pairs) {
             section.cells.push_back(tone_of(qp.state));
@@ -240,9 +239,11 @@ private:
     std::vector<Chip> facts(const trace::QueuePairState& qp) const {
         using enum QpAttribute;
         const auto* change = moment_.trace[qp.moved].as<trace::QpModified>();
-        const QpMask just_set =
-            change != nullptr && in_step(qp.moved) ? change->attributes.mask() : QpMask{};
-        const QpMask shown = just_set | DestQpn | Path | RqPsn | SqPsn | QueueKey;
+        const QpMask just_set = change != nullptr && in_step(qp.moved) && !room_.compact
+                                    ? change->attributes.mask()
+                                    : QpMask{};
+        const QpMask shown =
+            room_.narrow ? QpMask{} : just_set | DestQpn | Path | RqPsn | SqPsn | QueueKey;
         std::vector<Chip> chips;
         for (const auto& [name, value, bit] : attributes_of(qp.attributes)) {
             if (shown.has(bit)) {
@@ -256,11 +257,20 @@ private:
 
     void add_queue_pair(const trace::QueuePairState& qp) {
         Section& section = add("qp");
-        section.title = say(room_.narrow ? "qp.short" : "qp", {{"type", qp.setup.type}});
+        section.title = say_briefly("qp", {{"type", qp.setup.type}});
         section.figure = to_text(Qpn{qp.number});
         section.fresh = fresh(qp.moved);
-        section.diagram = diagram(qp);
         section.facts = facts(qp);
+        if (room_.narrow) {
+            section.facts.push_back(
+                {to_text(qp.state), tone_of(qp.state), say("state." + to_text(qp.state))});
+            if (const auto peer = qp.attributes.dest_qpn) {
+                section.facts.push_back(
+                    {"→ " + to_text(*peer), Tone::Plain, say("attribute.dest_qp_num")});
+            }
+        } else {
+            section.diagram = diagram(qp);
+        }
         if (on_hardware_) {
             section.hint += "\n" + say("hardware.state");
         }
@@ -324,9 +334,9 @@ private:
                 section.fresh = section.fresh || section.rows.back().fresh;
             }
         }
-        if (queue.empty()) {
+        if (queue.empty() && !room_.compact) {
             section.remark = say("queue.empty");
-        } else if (queue.size() > section.rows.size()) {
+        } else if (queue.size() > section.rows.size() && !room_.compact) {
             section.remark = say("queue.more", {{"count", queue.size() - section.rows.size()}});
         }
     }
@@ -343,10 +353,11 @@ private:
                                   number_of(wc.status), to_text(wc.status), to_text(wc.qp));
         if (good && wc.kind >= CompletionKind::Receive) {
             stage.hint += fmt::format(", byte_len {}", wc.length);
-            what += wc.immediate ? "" : fmt::format(" {} B", wc.length);
+            what += fmt::format(" {} B", wc.length);
         }
         if (good && wc.immediate) {
             stage.hint += fmt::format(", imm_data {:#x}", *wc.immediate);
+            what += fmt::format(" imm {}", *wc.immediate);
         }
         return {what, stage, entry.touched, fresh(entry.touched)};
     }
@@ -380,41 +391,9 @@ private:
             section.remark = say("queue.more", {{"count", cq.waiting.size() - waiting}});
         } else if (cq.found_empty && in_step(*cq.found_empty)) {
             section.remark = say("cq.found-empty");
-        } else if (section.rows.empty()) {
+        } else if (section.rows.empty() && !room_.compact) {
             section.remark = say(on_hardware_ ? "cq.unknown" : "queue.empty");
         }
-    }
-
-    MemoryView memory(const trace::RegionState& region) const {
-        MemoryView view{.length = region.region.length};
-        for (const trace::MemoryAccess& access : region.accesses) {
-            if (in_step(access.event)) {
-                const bool read = access.kind == trace::MemoryAccess::Kind::DmaRead;
-                view.marks.push_back(
-                    {access.offset, access.length, read ? Tone::Accent : Tone::Busy});
-            }
-        }
-        // While bytes move the view follows them. Afterwards it rests where the move began.
-        std::uint64_t focus = region.accesses.empty() ? 0 : region.accesses.back().offset;
-        if (!region.accesses.empty() && !fresh(region.accesses.back().event)) {
-            for (auto access = region.accesses.rbegin(); access != region.accesses.rend();
-                 ++access) {
-                focus = access->offset + access->length == focus ? access->offset : focus;
-            }
-        }
-        const Bytes& known = *region.bytes;
-        const std::uint64_t room = room_.bytes_in_row * room_.memory_rows;
-        const std::uint64_t last_start = known.size() - std::min(known.size(), room);
-        const auto row_of = [&](std::uint64_t at) { return at - at % room_.bytes_in_row; };
-        view.offset = std::min(row_of(focus), row_of(last_start + room_.bytes_in_row - 1));
-        view.bytes = copy_of(
-            ByteView(known).subspan(view.offset, std::min(room, known.size() - view.offset)));
-        return view;
-    }
-
-    static std::uint64_t pages_in(const Region& region) {
-        const std::uint64_t end = region.address.value + region.length;
-        return (end + page_size - 1) / page_size - region.address.value / page_size;
     }
 
     void add_region(const trace::RegionState& state) {
@@ -429,22 +408,20 @@ private:
             state.access.has_any(Access::RemoteWrite | Access::RemoteRead | Access::RemoteAtomic);
         section.facts.push_back(chip(remote ? "mr.rkey" : "mr.lkey", Tone::Plain,
                                      {{"key", remote ? region.rkey : region.lkey}}));
-        section.facts.push_back(chip("mr.pages", Tone::Plain, {{"count", pages_in(region)}}));
-        if (in_step(state.registered)) {
+        if (!room_.narrow) {
+            section.facts.push_back(chip("mr.pages", Tone::Plain, {{"count", pages_in(region)}}));
+        }
+        if (in_step(state.registered) && !room_.compact) {
             for (const auto& [flag, name] : names(Access{})) {
                 if (state.access.has(flag)) {
                     section.facts.push_back({std::string(name), Tone::Accent, say("mr.access")});
                 }
             }
         }
-        section.memory = memory(state);
-        if (state.bytes->size() == sizeof(std::uint64_t)) {
-            const auto value =
-                std::accumulate(state.bytes->rbegin(), state.bytes->rend(), std::uint64_t{0},
-                                [](auto sum, std::byte byte) {
-                                    return sum << 8U | std::to_integer<unsigned>(byte);
-                                });
-            section.remark = say("mr.number", {{"value", value}});
+        section.memory =
+            view_memory(state, room_.memory_rows, moment_.step_begin, moment_.fresh_begin);
+        if (const auto value = as_number(state)) {
+            section.remark = say("mr.number", {{"value", *value}});
         }
         if (on_hardware_) {
             section.hint += "\n" + say("hardware.memory");
@@ -503,16 +480,6 @@ std::string host_title(const fabric::Fabric& fabric, HostId host) {
     const std::string alias = fmt::format("h{}", host.value);
     const bool is_alias = name.starts_with('h') && parse_unsigned(name.substr(1));
     return is_alias ? name : alias + " · " + name;
-}
-
-Tone MemoryView::tone_at(std::uint64_t place) const {
-    Tone tone = Tone::Plain;
-    for (const MemoryMark& mark : marks) {
-        if (place >= mark.offset && place - mark.offset < mark.length) {
-            tone = mark.tone;
-        }
-    }
-    return tone;
 }
 
 HostPanel describe_host(const Moment& moment, HostId host, HostRoom room) {

@@ -3,8 +3,7 @@
 // A host's objects in words, ready to draw.
 
 #include "core/base/language.hpp"
-#include "core/trace/state.hpp"
-#include "views/panels/tone.hpp"
+#include "views/panels/memory_view.hpp"
 
 namespace rdmalab::views {
 
@@ -32,23 +31,6 @@ struct EntryRow {
     bool fresh = false;
 };
 
-/// A stretch of a region that the current step has read or changed.
-struct MemoryMark {
-    std::uint64_t offset = 0;
-    std::uint64_t length = 0;
-    Tone tone{};
-};
-
-struct MemoryView {
-    std::uint64_t length = 0;
-    /// The bytes on show, which follow the latest access, and where in the region they are.
-    std::uint64_t offset = 0;
-    Bytes bytes{};
-    std::vector<MemoryMark> marks{};
-
-    Tone tone_at(std::uint64_t place) const;
-};
-
 /// One object, or one queue of a QP. Only the parts that it has are drawn, in this order.
 struct Section {
     std::string title{};
@@ -57,7 +39,8 @@ struct Section {
     std::string hint{};
     /// The current event concerns it.
     bool fresh = false;
-    /// Small squares: a queue's slots, or many QPs. Those beyond `cells` are empty.
+    /// Small squares: a queue's slots, of which those beyond `cells` are empty; or, with no
+    /// capacity, many QPs.
     std::vector<Tone> cells{};
     std::size_t capacity = 0;
     std::optional<StateDiagram> diagram{};
@@ -90,11 +73,13 @@ struct Moment {
 
 /// How much there is room for.
 struct HostRoom {
-    std::size_t bytes_in_row = 8;
+
     std::size_t memory_rows = 3;
     std::size_t entry_rows = 3;
     /// Titles and entries are to be as short as they can.
     bool narrow = false;
+    /// It is to say less, so as to need less height.
+    bool compact = false;
 };
 
 HostPanel describe_host(const Moment& moment, HostId host, HostRoom room = {});

@@ -29,6 +29,16 @@ Tone tone_of_layer(std::string_view header) {
     return is_one_of(header, {"payload", "other"}) ? Tone::Busy : Tone::Control;
 }
 
+std::string_view layer_message(std::string_view header) {
+    switch (tone_of_layer(header)) {
+    case Tone::Muted: return header == "crc" ? "gui.layer.checks" : "gui.layer.link";
+    case Tone::Good: return header == "udp" ? "gui.layer.tunnel" : "gui.layer.network";
+    case Tone::Accent: return "gui.layer.transport";
+    case Tone::Busy: return "gui.layer.upper";
+    default: return "gui.layer.management";
+    }
+}
+
 std::vector<std::string> hex_lines(ByteView bytes) {
     std::vector<std::string> lines;
     for (std::size_t at = 0; at < bytes.size(); ++at) {
@@ -85,7 +95,7 @@ Tone tone_of(const trace::PacketSent& packet) {
     return mentions("ACK") || mentions("Response") ? Tone::Good : Tone::Accent;
 }
 
-Inspection inspect(const trace::PacketSent& packet, Language language) {
+Inspection inspect(const trace::PacketSent& packet, Language language, std::string_view prose) {
     const wire::Dissection dissection = wire::dissect(packet.bytes, packet.link_layer);
     Inspection inspection{.cut_short = dissection.cut_short};
     bool found_telling = false;
@@ -98,11 +108,19 @@ Inspection inspect(const trace::PacketSent& packet, Language language) {
             found_telling = !is_wrapping;
         }
         InspectedHeader& shown = inspection.headers.emplace_back(
-            InspectedHeader{std::string(header.name), header.offset, header.size, tone,
+            InspectedHeader{std::string(header.name), header.offset, header.size,
+                            std::string(text(layer_message(header.id), language)), tone,
                             explanation("header", header.id, language)});
         for (const wire::DissectedField& field : header.fields) {
             shown.fields.push_back(inspect(field, packet.bytes, language));
         }
+    }
+    const auto mention = [&](const InspectedHeader& header) {
+        return prose.find("**" + header.name + "**");
+    };
+    if (const auto first = std::ranges::min_element(inspection.headers, {}, mention);
+        first != inspection.headers.end() && mention(*first) != std::string_view::npos) {
+        inspection.telling = first - inspection.headers.begin();
     }
     return inspection;
 }

@@ -20,6 +20,7 @@ struct InspectedHeader {
     std::string name{};
     std::uint32_t offset = 0;
     std::uint32_t size = 0;
+    std::string layer{};
     /// The same for all headers of one layer.
     Tone tone{};
     std::string explanation{};
@@ -36,6 +37,7 @@ struct Inspection {
 /// Requests, acknowledgements, refusals and management each have their own.
 Tone tone_of(const trace::PacketSent& packet);
 
-Inspection inspect(const trace::PacketSent& packet, Language language);
+/// If `prose` has a header's name in bold, that header is the telling one.
+Inspection inspect(const trace::PacketSent& packet, Language language, std::string_view prose = {});
 
 } // namespace rdmalab::views

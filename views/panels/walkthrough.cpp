@@ -147,7 +147,7 @@ HostId Walkthrough::busy_peer() const {
     return hosts().at(1);
 }
 
-std::vector<trace::FindingId> Walkthrough::findings() const {
+FindingList Walkthrough::findings() const {
     const std::size_t scenario = player_.step().scenario;
     const std::size_t seen =
         std::max(player_.stop().cursor, seen_.contains(scenario) ? seen_.at(scenario) : 0);
@@ -158,7 +158,11 @@ std::vector<trace::FindingId> Walkthrough::findings() const {
             leading.push_back(id);
         }
     }
-    return leading;
+    constexpr std::size_t most_of_a_kind = 5;
+    std::map<std::string, std::size_t> counts;
+    const std::size_t left_out = std::erase_if(
+        leading, [&](trace::FindingId id) { return ++counts[trace()[id].id] > most_of_a_kind; });
+    return {leading, left_out};
 }
 
 std::vector<trace::FindingId> Walkthrough::with_causes(trace::FindingId id) const {
@@ -179,7 +183,7 @@ bool Walkthrough::step_has_finding() const {
 }
 
 trace::FindingId Walkthrough::finding_in_focus() const {
-    const auto leading = findings();
+    const auto leading = findings().listed;
     const auto passed = std::find_if(leading.rbegin(), leading.rend(), [&](trace::FindingId id) {
         return reports_[player_.step().scenario].at(id).value < player_.stop().cursor;
     });
@@ -210,7 +214,8 @@ std::optional<PacketId> Walkthrough::packet_in_focus(Language language) {
             return first->packet;
         }
     } else if (const auto event = player_.stop().event) {
-        if (const auto packet = packet_of(trace()[*event])) {
+        if (const auto packet = packet_of(trace()[*event]);
+            packet && index().packet(*packet) != nullptr) {
             return packet;
         }
     }

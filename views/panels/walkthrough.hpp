@@ -10,6 +10,12 @@ namespace rdmalab::views {
 
 Tone tone_of(const Narration& narration);
 
+struct FindingList {
+    std::vector<trace::FindingId> listed{};
+    /// Those beyond the first few of their kind.
+    std::size_t left_out = 0;
+};
+
 /// A student's way through one run of a lesson: where they are, and all that may be shown there.
 /// It gives nothing that the student has not come to, so no view can give an answer away.
 class Walkthrough {
@@ -50,7 +56,7 @@ public:
     bool has_packets() const { return has_packets_[player_.step().scenario]; }
     /// The findings up to the furthest that the student has been in this scenario, so that they
     /// stay listed after a jump to a cause. Those that another's account tells of are left out.
-    std::vector<trace::FindingId> findings() const;
+    FindingList findings() const;
     /// The finding, and then those behind it, the root cause last.
     std::vector<trace::FindingId> with_causes(trace::FindingId id) const;
     /// Whether this step has so far brought a warning or an error.
