@@ -58,16 +58,16 @@ std::string from_utf16(std::string raw, const fs::path& path) {
     return text;
 }
 
-std::string with_unix_line_ends(std::string_view text) {
-    std::string result;
-    result.reserve(text.size());
+std::string with_unix_line_ends(std::string text) {
+    std::size_t kept = std::min(text.find('\r'), text.size());
     char previous = 0;
-    for (const char c : text) {
+    for (const char c : std::string_view(text).substr(kept)) {
         if (std::exchange(previous, c) != '\r' || c != '\n') {
-            result += c == '\r' ? '\n' : c;
+            text[kept++] = c == '\r' ? '\n' : c;
         }
     }
-    return result;
+    text.resize(kept);
+    return text;
 }
 
 } // namespace
@@ -82,6 +82,9 @@ std::string read_text_file(const fs::path& path) {
         throw InputError(path.string(), errno == ENOENT ? why_missing(path) : last_error());
     }
     std::string raw;
+    if (const auto size = fs::file_size(path, ignored); size <= largest_file) {
+        raw.reserve(size);
+    }
     std::array<char, 65536> block{};
     while (file.read(block.data(), block.size()) || file.gcount() > 0) {
         raw.append(block.data(), file.gcount());
@@ -93,7 +96,8 @@ std::string read_text_file(const fs::path& path) {
         raw = from_utf16(std::move(raw), path);
     }
     constexpr std::string_view bom = "\xef\xbb\xbf";
-    return with_unix_line_ends(std::string_view(raw).substr(raw.starts_with(bom) ? bom.size() : 0));
+    raw.erase(0, raw.starts_with(bom) ? bom.size() : 0);
+    return with_unix_line_ends(std::move(raw));
 }
 
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <sstream>
 #include <unordered_set>
 
 namespace rdmalab::json {
@@ -14,25 +13,24 @@ namespace {
 using Library = nlohmann::ordered_json;
 
 constexpr std::size_t deepest_nesting = 64;
+constexpr std::size_t many_keys = 16;
 
-/// The index just past the string or comment that starts at `at`, or `at` if none does.
-std::size_t skip_opaque(std::string_view text, std::size_t at) {
-    const auto past = [&](std::string_view end) {
-        return std::min(text.find(end, at + 2), text.size() - end.size()) + end.size();
-    };
-    if (text.substr(at).starts_with("//")) {
-        return past("\n");
-    }
-    if (text.substr(at).starts_with("/*")) {
-        return past("*/");
-    }
-    if (text[at] == '"') {
-        do {
-            at += text[at] == '\\' ? 2 : 1;
-        } while (at < text.size() && text[at] != '"');
+/// The index just past the string that starts at `at`.
+std::size_t skip_string(std::string_view text, std::size_t at) {
+    do {
+        at += text[at] == '\\' ? 2 : 1;
+    } while (at < text.size() && text[at] != '"');
+    return at + 1;
+}
+
+/// The index just past the comment that starts at `at`, or past the slash if none does.
+std::size_t skip_comment(std::string_view text, std::size_t at) {
+    const std::string_view start = text.substr(at, 2);
+    if (start != "//" && start != "/*") {
         return at + 1;
     }
-    return at;
+    const std::string_view end = start == "//" ? "\n" : "*/";
+    return std::min(text.find(end, at + 2), text.size() - end.size()) + end.size();
 }
 
 /// The library reads comments but not trailing commas. Blanking them keeps every position.
@@ -41,26 +39,51 @@ std::string without_trailing_commas(std::string_view text) {
     char* comma = nullptr;
     for (std::size_t at = 0; at < text.size();) {
         const char c = text[at];
+        if (c == '/') {
+            at = skip_comment(text, at);
+            continue;
+        }
         if ((c == ']' || c == '}') && comma != nullptr) {
             *comma = ' ';
         }
-        if (std::string_view(" \t\r\n/").find(c) == std::string_view::npos) {
+        if (static_cast<unsigned char>(c) > ' ') {
             comma = c == ',' ? &result[at] : nullptr;
         }
-        at = std::max(skip_opaque(text, at), at + 1);
+        at = c == '"' ? skip_string(text, at) : at + 1;
     }
     return result;
 }
+
+/// The library does not say how far it has read, so it reads through a position that we can see.
+struct SharedPosition {
+    using iterator_category = std::input_iterator_tag;
+    using value_type = char;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const char*;
+    using reference = char;
+
+    const char** at;
+
+    char operator*() const { return **at; }
+    SharedPosition& operator++() {
+        ++*at;
+        return *this;
+    }
+    friend bool operator==(SharedPosition a, SharedPosition b) { return *a.at == *b.at; }
+};
 
 /// Builds Values from the library's SAX calls, noting the line that the reader has reached.
 class Builder {
 public:
     Builder(std::string_view text, std::string_view file, std::size_t first_line)
-        : text_(text), input_(without_trailing_commas(text)),
-          file_(std::make_shared<const std::string>(file)), line_(first_line) {}
+        : text_(without_trailing_commas(text)), file_(std::make_shared<const std::string>(file)),
+          line_(first_line), line_end_(text_.find('\n')) {}
 
     Value build() && {
-        Library::sax_parse(input_, this, Library::input_format_t::json, true, true);
+        read_ = text_.data();
+        const char* end = text_.data() + text_.size();
+        Library::sax_parse(SharedPosition{&read_}, SharedPosition{&end}, this,
+                           Library::input_format_t::json, true, true);
         return std::move(root_);
     }
 
@@ -71,13 +94,17 @@ public:
     bool number_float(double number, const std::string& /*spelling*/) { return put(number); }
     bool string(std::string& text) { return put(std::move(text)); }
     static bool binary(Library::binary_t& /*never in text*/) { return false; }
-    bool start_object(std::size_t /*size*/) { return open(Object{}); }
+    bool start_object(std::size_t /*size*/) {
+        Object members;
+        members.reserve(many_keys / 2);
+        return open(std::move(members));
+    }
     bool start_array(std::size_t /*size*/) { return open(Array{}); }
     bool end_object() { return close(); }
     bool end_array() { return close(); }
 
     bool key(std::string& key) {
-        if (!open_.back().keys.insert(lower_case(key)).second) {
+        if (open_.back().has_already(key)) {
             Value(nullptr, here()).fail(fmt::format("the key '{}' is given twice", key));
         }
         open_.back().value.add(std::move(key), {});
@@ -96,15 +123,27 @@ public:
 private:
     struct Container {
         Value value;
+        /// In lower case, once there are too many to search.
         std::unordered_set<std::string> keys{};
+
+        bool has_already(const std::string& key) {
+            const Object& members = value.object();
+            if (members.size() < many_keys) {
+                return value.find(key) != nullptr;
+            }
+            for (const Member& member : std::span(members).subspan(keys.size())) {
+                keys.insert(lower_case(member.key));
+            }
+            return keys.contains(lower_case(key));
+        }
     };
 
     Origin here() {
         // The last character read may be the line end that finished a number, so it is left out.
-        const auto read =
-            static_cast<std::size_t>(input_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
-        for (; counted_ + 1 < read; ++counted_) {
-            line_ += text_[counted_] == '\n' ? 1 : 0;
+        const auto read = static_cast<std::size_t>(read_ - text_.data());
+        while (line_end_ != std::string::npos && line_end_ + 1 < read) {
+            ++line_;
+            line_end_ = text_.find('\n', line_end_ + 1);
         }
         return {file_, line_};
     }
@@ -136,11 +175,11 @@ private:
         return attach(std::move(done));
     }
 
-    std::string_view text_;
-    std::istringstream input_;
+    std::string text_;
+    const char* read_ = nullptr;
     std::shared_ptr<const std::string> file_;
     std::size_t line_;
-    std::size_t counted_ = 0;
+    std::size_t line_end_;
     std::vector<Container> open_;
     Value root_;
 };

@@ -1,14 +1,26 @@
 #include "core/base/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace rdmalab {
 namespace {
 
-char lower(char c) {
+constexpr char lower(char c) {
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
+
+constexpr std::string_view hex_digits = "0123456789abcdef";
+
+/// Of each character; 255 if it is no digit. Most of a trace is such digits.
+constexpr auto hex_values = [] {
+    std::array<std::uint8_t, 256> values{};
+    for (std::size_t c = 0; c < values.size(); ++c) {
+        values.at(c) = static_cast<std::uint8_t>(hex_digits.find(lower(static_cast<char>(c))));
+    }
+    return values;
+}();
 
 std::optional<std::uint64_t> parse_digits(std::string_view digits, int base) {
     std::uint64_t value = 0;
@@ -73,30 +85,24 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 }
 
 std::string to_hex(ByteView bytes) {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string text;
-    text.reserve(2 * bytes.size());
-    for (const std::byte byte : bytes) {
-        text += digits[std::to_integer<unsigned>(byte) >> 4U];
-        text += digits[std::to_integer<unsigned>(byte) & 0xfU];
+    std::string text(2 * bytes.size(), '0');
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+        text[2 * i] = hex_digits[std::to_integer<unsigned>(bytes[i]) >> 4U];
+        text[2 * i + 1] = hex_digits[std::to_integer<unsigned>(bytes[i]) & 0xfU];
     }
     return text;
 }
 
 std::optional<Bytes> parse_hex(std::string_view text) {
-    if (text.size() % 2 != 0) {
-        return std::nullopt;
+    Bytes bytes(text.size() / 2);
+    bool valid = text.size() % 2 == 0;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+        const unsigned high = hex_values[static_cast<unsigned char>(text[2 * i])];
+        const unsigned low = hex_values[static_cast<unsigned char>(text[2 * i + 1])];
+        valid = valid && (high | low) < hex_digits.size();
+        bytes[i] = static_cast<std::byte>(high << 4U | low);
     }
-    Bytes bytes;
-    bytes.reserve(text.size() / 2);
-    for (; !text.empty(); text.remove_prefix(2)) {
-        const auto value = parse_digits(text.substr(0, 2), 16);
-        if (!value) {
-            return std::nullopt;
-        }
-        bytes.push_back(static_cast<std::byte>(*value));
-    }
-    return bytes;
+    return valid ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 } // namespace rdmalab

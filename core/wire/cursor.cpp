@@ -7,35 +7,29 @@
 namespace rdmalab::wire {
 namespace {
 
-/// Calls `visit(byte index, shift, width)` for each piece of a run of bits, highest first.
-template <class Visitor>
-void for_each_piece(std::size_t first, std::size_t count, Visitor visit) {
-    for (const std::size_t end = first + count; first < end;) {
-        const std::size_t width = std::min(8 - first % 8, end - first);
-        visit(first / 8, 8 - first % 8 - width, width);
-        first += width;
-    }
-}
+// A field is at most 64 bits, and lies within eight bytes.
 
-constexpr std::uint64_t ones(std::size_t count) {
-    return (std::uint64_t{1} << count) - 1;
+constexpr std::uint64_t low_bits(std::uint64_t value, std::size_t count) {
+    return value & UINT64_MAX >> (64 - count);
 }
 
 std::uint64_t get_bits(ByteView bytes, std::size_t first, std::size_t count) {
+    const std::size_t end = first + count;
     std::uint64_t value = 0;
-    for_each_piece(first, count, [&](std::size_t at, std::size_t shift, std::size_t width) {
-        value = value << width | (std::to_integer<std::uint64_t>(bytes[at]) >> shift & ones(width));
-    });
-    return value;
+    for (std::size_t at = first / 8; 8 * at < end; ++at) {
+        value = value << 8U | std::to_integer<std::uint64_t>(bytes[at]);
+    }
+    return low_bits(value >> (-end % 8), count);
 }
 
 /// Sets the bits that are set in `value`, and clears none.
 void set_bits(std::span<std::byte> bytes, std::size_t first, std::size_t count,
               std::uint64_t value) {
-    for_each_piece(first, count, [&](std::size_t at, std::size_t shift, std::size_t width) {
-        count -= width;
-        bytes[at] |= static_cast<std::byte>((value >> count & ones(width)) << shift);
-    });
+    const std::size_t end = first + count;
+    std::size_t at = (end + 7) / 8;
+    for (value = low_bits(value, count) << (-end % 8); value != 0; value >>= 8U) {
+        bytes[--at] |= static_cast<std::byte>(value);
+    }
 }
 
 std::string preview(ByteView bytes, std::size_t size) {
@@ -60,7 +54,9 @@ Cursor Cursor::reading(ByteView bytes, Dissection* notes) {
 }
 
 void Cursor::header(std::string_view id, std::string_view name) {
-    header_ = {.id = id, .name = name, .offset = static_cast<std::uint32_t>(offset())};
+    header_.id = id;
+    header_.name = name;
+    header_.offset = static_cast<std::uint32_t>(offset());
 }
 
 void Cursor::reserve_rest(std::size_t size) {
@@ -189,13 +185,13 @@ Cursor& Cursor::numbered(std::size_t number) {
 }
 
 Cursor& Cursor::varies() {
-    varying_.push_back(last_);
+    varying_.at(varying_count_++) = last_;
     return *this;
 }
 
 Bytes Cursor::invariant_bytes() const {
     Bytes masked = copy_of(bytes_.first(offset()));
-    for (const BitRange& range : varying_) {
+    for (const BitRange& range : std::span(varying_).first(varying_count_)) {
         set_bits(masked, range.first, range.count, UINT64_MAX);
     }
     return masked;

@@ -109,7 +109,8 @@ private:
     BitRange last_;
     std::uint64_t last_value_ = 0;
     bool last_is_noted_ = false;
-    std::vector<BitRange> varying_;
+    std::array<BitRange, 8> varying_{};
+    std::size_t varying_count_ = 0;
     bool checksums_right_ = true;
 };
 

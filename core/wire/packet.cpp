@@ -2,6 +2,8 @@
 
 #include "core/wire/layouts.hpp"
 
+#include <utility>
+
 namespace rdmalab::wire {
 namespace {
 
@@ -13,23 +15,33 @@ constexpr auto names(NextHeader /*tag*/) {
         {{NextHeader::Local, "BTH"}, {NextHeader::Global, "GRH"}});
 }
 
-/// x^16 + x^12 + x^3 + x + 1, lowest bit first.
-constexpr auto vcrc_table = [] {
-    std::array<std::uint16_t, 256> table{};
-    for (unsigned byte = 0; byte < table.size(); ++byte) {
+/// For x^16 + x^12 + x^3 + x + 1, lowest bit first: the remainder of each byte when N zero bytes
+/// follow it. With these, eight bytes take one step.
+constexpr auto vcrc_tables = [] {
+    std::array<std::array<std::uint16_t, 256>, 8> tables{};
+    for (unsigned byte = 0; byte < 256; ++byte) {
         unsigned crc = byte;
-        for (int bit = 0; bit < 8; ++bit) {
-            crc = crc >> 1U ^ (crc % 2 == 0 ? 0 : 0xd008U);
+        for (auto& table : tables) {
+            for (int bit = 0; bit < 8; ++bit) {
+                crc = crc >> 1U ^ (crc % 2 == 0 ? 0 : 0xd008U);
+            }
+            table.at(byte) = static_cast<std::uint16_t>(crc);
         }
-        table.at(byte) = static_cast<std::uint16_t>(crc);
     }
-    return table;
+    return tables;
 }();
 
+/// The bytes are whole words, so no step is of a single byte.
 std::uint16_t vcrc_of(ByteView bytes) {
     unsigned crc = 0xffff;
-    for (const std::byte byte : bytes) {
-        crc = crc >> 8U ^ vcrc_table[(crc ^ std::to_integer<unsigned>(byte)) & 0xffU];
+    while (!bytes.empty()) {
+        const std::size_t step = std::min(bytes.size(), vcrc_tables.size());
+        unsigned carried = std::exchange(crc, 0);
+        for (std::size_t i = 0; i < step; ++i, carried >>= 8U) {
+            crc ^=
+                vcrc_tables[step - 1 - i][(carried ^ std::to_integer<unsigned>(bytes[i])) & 0xffU];
+        }
+        bytes = bytes.subspan(step);
     }
     return static_cast<std::uint16_t>(~crc);
 }

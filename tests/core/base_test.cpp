@@ -65,6 +65,12 @@ TEST_CASE("a complaint about JSON names the line") {
           Containing{":2: the key 'SMALL' is given twice"});
     CHECK(complaint_about("{\"words\":\n[1]}") == Containing{":2: expected text in quotes"});
     CHECK(complaint_about("{\n\"small\" 1}") == Containing{":2: bad JSON"});
+    std::string many = "{";
+    for (char key = 'a'; key <= 'z'; ++key) {
+        many += fmt::format("\"{}\": 0,\n", key);
+    }
+    CHECK(complaint_about(many + "\"B\": 0}") == Containing{":27: the key 'B' is given twice"});
+    CHECK(complaint_about("{/") == Containing{"bad JSON"});
     CHECK(complaint_about(std::string(1000, '[')) == Containing{"nested more than"});
 }
 
