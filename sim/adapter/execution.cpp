@@ -137,7 +137,8 @@ Responder::Verdict Responder::execute_send(Packet& packet, Incoming& message) {
                                                   qp_.setup().pd, qp_.number());
     }
     if (problem) {
-        return Refusal{Nak::RemoteAccess, std::move(*problem), Status::WindowBind};
+        return Refusal{Nak::RemoteAccess, std::move(*problem), Status::WindowBind,
+                       /*answered=*/false};
     }
     if (wire::info_of(packet.bth().opcode).is_last()) {
         complete_receive(packet, CompletionKind::Receive, message.received);

@@ -112,6 +112,9 @@ std::optional<Problem> KeyTable::bind(const WindowBinding& binding, PdId pd, Qpn
     if (window->valid) {
         return Problem{.id = "bind-twice", .details = {{"key", window->key}}};
     }
+    if (binding.range.length == 0) {
+        return Problem{.id = "bind-empty", .details = {{"key", binding.rkey}, {"qp", qp}}};
+    }
     Use use{.key = binding.range.lkey,
             .pd = pd,
             .qp = qp,
@@ -137,15 +140,15 @@ std::optional<Problem> KeyTable::bind(const WindowBinding& binding, PdId pd, Qpn
     return std::nullopt;
 }
 
-std::optional<Problem> KeyTable::invalidate(MemoryKey key, PdId pd, std::optional<Qpn> through) {
+std::optional<Problem> KeyTable::invalidate(MemoryKey key, PdId pd, Qpn through) {
     Entry* entry = find(key);
     if (entry == nullptr || entry->key != key || !entry->is_window || entry->freed ||
         entry->pd != pd) {
         return Problem{.id = "cannot-invalidate", .details = {{"key", key}}};
     }
-    if (through && entry->valid && entry->qp != *through) {
+    if (entry->valid && entry->qp != through) {
         return about({.key = key, .remote = true}, "window-wrong-qp",
-                     {{"bound", entry->qp}, {"qp", *through}});
+                     {{"bound", entry->qp}, {"qp", through}});
     }
     end(*entry);
     return std::nullopt;

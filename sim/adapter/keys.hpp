@@ -51,7 +51,7 @@ public:
     // Each gives the first check that fails, if any does.
     std::optional<Problem> check(const Use& use) const;
     std::optional<Problem> bind(const WindowBinding& binding, PdId pd, Qpn qp);
-    std::optional<Problem> invalidate(MemoryKey key, PdId pd, std::optional<Qpn> through);
+    std::optional<Problem> invalidate(MemoryKey key, PdId pd, Qpn through);
 
     static MwId window_id(MemoryKey key) { return {key.value >> tag_bits}; }
     static MemoryKey key_of(MwId window) { return {window.value << tag_bits}; }

@@ -139,6 +139,9 @@ void QueuePair::enter(QpState next, const QpAttributes& change, Cause call) {
         wake();
         break;
     case QpState::Sqd:
+        adapter_.report(
+            {.id = "sqd-not-portable", .details = {{"qp", number_}}, .severity = Severity::Note},
+            call, name().key());
         tell_when_drained_ = change.notify_when_drained.value_or(false);
         on_drained(call);
         break;

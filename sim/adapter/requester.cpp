@@ -130,12 +130,13 @@ bool Requester::may_begin(const Work& work) const {
         const std::uint8_t depth = qp_.attributes().max_rd_atomic.value_or(0);
         if (depth == 0) {
             qp_.adapter().report(
-                {.id = "no-read-depth",
+                {.id = "zero-read-depth",
                  .details = {{"qp", qp_.number()}, {"operation", work.request.operation}},
                  .severity = Severity::Warning},
                 work.cause, qp_.name().key());
         }
-        if (reads_outstanding_ >= depth) {
+        // mlx5 keeps the logarithm of the depth, so that 0 works as 1.
+        if (reads_outstanding_ >= std::max<std::uint32_t>(depth, 1)) {
             return false;
         }
     }
@@ -198,7 +199,7 @@ std::optional<Requester::Failure> Requester::work_on_keys(const Work& work) cons
     auto problem =
         request.operation == Operation::BindWindow
             ? keys.bind(request.binding.value_or(WindowBinding{}), qp_.setup().pd, qp_.number())
-            : keys.invalidate(request.invalidate, qp_.setup().pd, std::nullopt);
+            : keys.invalidate(request.invalidate, qp_.setup().pd, qp_.number());
     if (!problem) {
         return std::nullopt;
     }

@@ -136,7 +136,7 @@ void Responder::refuse(Packet& packet, Refusal refusal) {
     }
     const FindingId finding = adapter.drop(packet, std::move(refusal.problem));
 
-    if (is_reliable) {
+    if (is_reliable && refusal.answered) {
         Answer nak = answer_to(packet, Message::Acknowledge);
         nak.aeth.kind = refusal.nak ? Aeth::Kind::Nak : Aeth::Kind::RnrNak;
         nak.aeth.code =

@@ -27,6 +27,8 @@ private:
         Problem problem;
         /// For the receive that the message has taken, if it has taken one.
         Status status = Status::RemoteInvalidRequest;
+        /// A key that cannot be invalidated gets no NAK: the sender can only time out.
+        bool answered = true;
     };
     using Verdict = std::optional<Refusal>;
 
