@@ -15,6 +15,6 @@ function(rdmalab_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
-foreach(folder core verbs_api sim hw lessons views gui cli)
+foreach(folder core verbs_api sim hw conformance lessons views gui cli)
   add_subdirectory(${folder})
 endforeach()
