@@ -1,0 +1,1 @@
+rdmalab_program(hop_cost SOURCES hop_cost.cpp LIBRARIES rdmalab::sim)

@@ -1,0 +1,6 @@
+foreach(example rdma_write connect_by_address counter_under_loss)
+  rdmalab_program(example_${example}
+    SOURCES ${example}.cpp
+    LIBRARIES rdmalab::sim rdmalab::hw rdmalab::views)
+  set_target_properties(example_${example} PROPERTIES OUTPUT_NAME ${example})
+endforeach()

@@ -66,6 +66,16 @@ void Network::bring_up() {
     }
 }
 
+std::uint64_t Network::credits_held() const {
+    std::uint64_t held = 0;
+    for (const fabric::Link& link : world_.fabric().links) {
+        for (const fabric::PortRef end : {link.a, link.b}) {
+            held += Port::buffer_blocks - node(end.node).port(end.port).credits();
+        }
+    }
+    return held;
+}
+
 std::vector<NodeId> Network::senders_of(const fabric::PacketMatch& match) const {
     if (match.opcode) {
         wire::check_label_pattern(*match.opcode);

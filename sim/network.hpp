@@ -20,6 +20,9 @@ public:
     void bring_up();
     void inject(const fabric::Fault& fault);
 
+    /// Blocks of buffer that packets take up or are on their way to. 0 once the network is quiet.
+    std::uint64_t credits_held() const;
+
     World& world() const { return world_; }
     Node& node(NodeId id) const { return *nodes_.at(id.value); }
     Adapter& adapter(NodeId id) const { return dynamic_cast<Adapter&>(node(id)); }

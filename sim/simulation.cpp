@@ -55,6 +55,8 @@ const trace::Trace& Simulation::trace() {
     const World& world = parts_->world;
     world.counters.visit_fields(
         [&](std::string_view name, std::uint64_t count) { recorder().set_counter(name, count); });
+    recorder().set_counter("packets_held", world.packets.in_use());
+    recorder().set_counter("credits_held", parts_->network.credits_held());
     for (const auto& [host, process] : parts_->processes.started()) {
         recorder().set_counter("cpu_ns." + world.fabric()[host].name, process.cpu_time() / 1ns);
     }
@@ -75,6 +77,18 @@ void Simulation::limit_locked_memory(std::string_view host_name, std::uint64_t b
 
 driver::Host& Simulation::start_process(HostId id) {
     return parts_->processes[id];
+}
+
+std::unique_ptr<Simulation> open(const std::string& fabric, const Options& options) {
+    auto loaded = fabric::load(fabric);
+    auto simulation = std::make_unique<Simulation>(std::move(loaded.fabric), options);
+    for (const std::string& warning : loaded.warnings) {
+        simulation->recorder().report({.id = "odd-fabric",
+                                       .severity = Severity::Warning,
+                                       .details = {{"warning", warning}},
+                                       .time = simulation->now()});
+    }
+    return simulation;
 }
 
 } // namespace rdmalab::sim

@@ -38,4 +38,8 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
+/// A simulation of a shape, as "star:hosts=4,rate=ndr", or of a fabric file, whose warnings become
+/// findings. Throws InputError.
+std::unique_ptr<Simulation> open(const std::string& fabric, const Options& options = {});
+
 } // namespace rdmalab::sim

@@ -7,7 +7,7 @@ Duration ack_timeout(std::uint8_t code) {
 }
 
 Duration rnr_delay(std::uint8_t code) {
-    // The list in ibv_modify_qp(3) runs 1, 2, 3, 4, 6, 8, 12, ... in units of 10 us.
+    // The specification's list runs 1, 2, 3, 4, 6, 8, 12, ... in units of 10 us.
     if (code == 1) {
         return 10us;
     }

@@ -28,6 +28,11 @@ void Port::set_link(bool up) {
     if (peer_ == nullptr || up == (state_ != PortState::Down)) {
         return;
     }
+    auto& cuts = node_.world().cuts;
+    std::erase_if(cuts, [&](const Port* cut) { return cut == this || cut == peer_; });
+    if (!up) {
+        cuts.push_back(this);
+    }
     for (Port* end : {this, peer_}) {
         end->went_down_ = up ? end->went_down_ : node_.now();
         end->state_ = up ? PortState::Init : PortState::Down;
@@ -54,6 +59,15 @@ void Port::configure(const Address& address, PortState state) {
     }
 }
 
+Problem Port::explain_cut() const {
+    return {.id = "link-down",
+            .details = {{"node", node_.name()},
+                        {"port", number_},
+                        {"peer", peer_->node_.name()},
+                        {"when", went_down_}},
+            .severity = Severity::Warning};
+}
+
 void Port::discard(PacketPtr packet) {
     Problem problem{.id = "port-not-active",
                     .details = {{"node", node_.name()}, {"port", number_}},
@@ -61,9 +75,7 @@ void Port::discard(PacketPtr packet) {
     if (peer_ == nullptr) {
         problem.id = "no-cable";
     } else if (went_down_ != Time::min()) {
-        problem.id = "link-down";
-        problem.details.emplace_back("peer", peer_->node_.name());
-        problem.details.emplace_back("when", went_down_);
+        problem = explain_cut();
         // Losing management packets is how the subnet manager finds out.
         problem.severity = packet->is_management() ? Severity::Note : Severity::Warning;
     } else {

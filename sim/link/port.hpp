@@ -46,6 +46,9 @@ public:
     /// The packet will have left the buffer that it is in by `time`; its credits then go back.
     static void vacate(Packet& packet, Time time);
 
+    /// Says when this port's link went down. It must have.
+    Problem explain_cut() const;
+
     /// Credits that this port has, or that are on their way back to it.
     std::uint32_t credits() const;
 

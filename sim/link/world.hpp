@@ -37,6 +37,9 @@ struct World {
     /// Why each QP last lost a packet or its answer. A timeout names this as its root cause.
     std::map<QpName, FindingId> last_loss{};
 
+    /// The links that are down. It is how a missing route finds its root cause.
+    std::vector<const Port*> cuts{};
+
     std::optional<FindingId> last_loss_of(QpName qp) const {
         const auto loss = last_loss.find(qp);
         return loss == last_loss.end() ? std::nullopt : std::optional(loss->second);

@@ -31,10 +31,28 @@ void Switch::receive(Port& ingress, PacketPtr packet) {
             agent().on_management_packet(ingress, std::move(packet));
         }
     } else {
-        drop(*packet, {.id = dlid == port(0).lid() ? "lid-of-switch" : "no-route",
-                       .details = {{"node", name()}, {"dlid", dlid}},
-                       .severity = Severity::Warning});
+        drop(*packet, explain_no_route(dlid));
     }
+}
+
+Problem Switch::explain_no_route(Lid lid) const {
+    // The subnet manager removes the routes to what a cut has put out of its reach.
+    const auto& cuts = world().cuts;
+    for (const Port* cut : cuts) {
+        if (cut->lid() == lid || cut->peer()->lid() == lid) {
+            return cut->explain_cut();
+        }
+    }
+    Problem problem{.id = lid == port(0).lid() ? "lid-of-switch" : "no-route",
+                    .details = {{"node", name()}, {"dlid", lid}},
+                    .severity = Severity::Warning};
+    if (!cuts.empty() && lid != port(0).lid()) {
+        problem.id = "no-route-after-cut";
+        problem.details.insert(
+            problem.details.end(),
+            {{"end", cuts.back()->node().name()}, {"peer", cuts.back()->peer()->node().name()}});
+    }
+    return problem;
 }
 
 void Switch::replicate(const Port& ingress, PacketPtr packet) {

@@ -33,6 +33,7 @@ public:
     void receive(Port& ingress, PacketPtr packet) override;
 
 private:
+    Problem explain_no_route(Lid lid) const;
     void replicate(const Port& ingress, PacketPtr packet);
 
     Tables tables_;

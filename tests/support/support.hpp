@@ -92,7 +92,10 @@ struct Containing {
 
 template <rdmalab::test::HasText T>
 struct doctest::StringMaker<T> {
-    static String convert(const T& value) { return to_text(value).c_str(); }
+    static String convert(const T& value) {
+        using rdmalab::to_text;
+        return to_text(value).c_str();
+    }
 };
 
 template <class T>
