@@ -28,7 +28,7 @@ void create_id(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     actor.store(arguments.value("as", "cm").string(), actor.host().create_cm_id().value());
 }
 
-void listen(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+void cm_listen(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     CmId& id = id_of(actor, arguments);
     id.bind(socket_address(arguments)).value();
     id.listen().value();
@@ -45,19 +45,19 @@ void resolve_route(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     id_of(actor, arguments).resolve_route().value();
 }
 
-void connect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+void cm_connect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     id_of(actor, arguments).connect().value();
 }
 
-void accept(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+void cm_accept(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     id_of(actor, arguments).accept().value();
 }
 
-void reject(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+void cm_reject(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     id_of(actor, arguments).reject().value();
 }
 
-void disconnect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+void cm_disconnect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     id_of(actor, arguments).disconnect().value();
 }
 
@@ -78,13 +78,13 @@ std::vector<Call> cm_calls() {
     return {
         {{"getifaddrs", {}}, getifaddrs},
         {{"rdma_create_id", {"as"}}, create_id},
-        {{"rdma_listen", {"cm", "address", "port"}}, listen},
+        {{"rdma_listen", {"cm", "address", "port"}}, cm_listen},
         {{"rdma_resolve_addr", {"cm", "address", "port", "source"}}, resolve_addr},
         {{"rdma_resolve_route", {"cm"}}, resolve_route},
-        {{"rdma_connect", {"cm"}}, connect},
-        {{"rdma_accept", {"cm"}}, accept},
-        {{"rdma_reject", {"cm"}}, reject},
-        {{"rdma_disconnect", {"cm"}}, disconnect},
+        {{"rdma_connect", {"cm"}}, cm_connect},
+        {{"rdma_accept", {"cm"}}, cm_accept},
+        {{"rdma_reject", {"cm"}}, cm_reject},
+        {{"rdma_disconnect", {"cm"}}, cm_disconnect},
         {{"rdma_get_cm_event", {"cm", "wait"}}, get_cm_event},
     };
 }

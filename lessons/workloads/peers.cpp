@@ -59,9 +59,9 @@ public:
             connect(clients_.device, qp, own, own).value();
             return;
         }
-        constexpr std::uint8_t ten_milliseconds = 20;
-        connect_qps(clients_, qp, server_, add_qp({.srq = srq_}),
-                    {.min_rnr_timer = ten_milliseconds});
+        // A long pause, 164 ms, so that a crowd of refused peers does not flood the trace.
+        constexpr std::uint8_t rnr_timer = 28;
+        connect_qps(clients_, qp, server_, add_qp({.srq = srq_}), {.min_rnr_timer = rnr_timer});
         if (design_ == Design::Rc) {
             add_receives(slots_per_peer);
         }

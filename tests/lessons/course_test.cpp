@@ -52,7 +52,6 @@ TEST_SUITE("course") {
         const std::vector<Experiment> experiments{
             {"connect-qp", "qpn", "0xabcdef", "first-completion", "RETRY_EXC_ERR"},
             {"connect-qp", "psn", "90", "first-completion", "RETRY_EXC_ERR"},
-            {"connect-qp", "psn", "101", "first-completion", "\"\""},
             {"rdma-write", "rkey", "0xbad", "poll", "REM_ACCESS_ERR"},
             {"rdma-write", "offset", "50", "poll", "REM_ACCESS_ERR"},
             {"send-recv", "room", "22", "both-complete", "LOC_"},
@@ -61,6 +60,7 @@ TEST_SUITE("course") {
             {"read-and-atomics", "offset", "4", "seven", "5"},
             {"queues-and-completions", "last_flags", "0", "one-completion", "none"},
             {"rc-uc-ud", "room", "47", "ud-result", "LOC_"},
+            {"rdma-cm", "port", "9", "reply", "REJECTED"},
         };
         for (const Experiment& experiment : experiments) {
             CAPTURE(experiment.parameter);
@@ -91,6 +91,12 @@ TEST_CASE("every lesson asks, checks, offers something to change, and is transla
         }
         CHECK(asks);
     }
+}
+
+TEST_CASE("a write that is taken for a duplicate succeeds and stores nothing") {
+    const LessonRun run = run_with("connect-qp", {{"psn", "101"}});
+    CHECK(step_of(run, "first-completion").expected == Containing{"h1.buffer"});
+    CHECK(findings_of(run) == Containing{"psn-mismatch"});
 }
 
 TEST_CASE("the lessons hold on other fabrics") {
