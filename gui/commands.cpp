@@ -10,7 +10,7 @@ namespace {
 
 using views::Walkthrough;
 
-constexpr auto table = std::to_array<Binding>({
+constexpr auto all_bindings = std::to_array<Binding>({
     {Command::NextStep, Key::Right, "→", "next-step"},
     {Command::PreviousStep, Key::Left, "←", "previous-step"},
     {Command::NextEvent, Key::Down, "↓", "next-event"},
@@ -146,11 +146,11 @@ bool press_in_lesson_list(Key key, Session& session) {
 } // namespace
 
 std::span<const Binding> bindings() {
-    return table;
+    return all_bindings;
 }
 
 const Binding& binding_of(Command command) {
-    return *std::ranges::find(table, command, &Binding::command);
+    return *std::ranges::find(all_bindings, command, &Binding::command);
 }
 
 void perform(Command command, Session& session) {
@@ -201,7 +201,8 @@ void press(Key key, Session& session) {
     if (key == Key{'='}) { // The same key as +, without Shift.
         key = Key{'+'};
     }
-    if (const auto* bound = std::ranges::find(table, key, &Binding::key); bound != table.end()) {
+    if (const auto* bound = std::ranges::find(all_bindings, key, &Binding::key);
+        bound != all_bindings.end()) {
         if (overlay == Overlay::None || bound->command >= Command::Lessons) {
             perform(bound->command, session);
         }

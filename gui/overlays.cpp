@@ -5,7 +5,7 @@
 namespace rdmalab::gui {
 namespace {
 
-constexpr float margin = 20;
+constexpr float overlay_margin = 20;
 
 void draw_lesson_entry(Frame& frame, Rect& page, std::size_t index) {
     Canvas& canvas = frame.canvas;
@@ -43,13 +43,13 @@ void draw_lesson_entry(Frame& frame, Rect& page, std::size_t index) {
 }
 
 void draw_keys(Frame& frame, Rect& page) {
-    constexpr float row_height = 28;
+    constexpr float line_pitch = 28;
     const std::size_t rows = (bindings().size() + 2) / 2;
-    const Rect all = page.cut_top(row_height * as_length(rows));
+    const Rect all = page.cut_top(line_pitch * as_length(rows));
     std::size_t count = 0;
     const auto add = [&](std::string_view cap, std::string_view name) {
         Rect row{all.x + (count < rows ? 0 : all.width / 2),
-                 all.y + row_height * as_length(count % rows), all.width / 2 - 10, row_height};
+                 all.y + line_pitch * as_length(count % rows), all.width / 2 - 10, line_pitch};
         key_cap(frame.canvas, row.cut_left(50, 10).cut_right(key_width(frame.canvas, cap)), cap,
                 colour::ink);
         frame.canvas.text(row, frame.say(fmt::format("key.{}", name)), {});
@@ -76,14 +76,14 @@ void draw_overlay(Frame& frame, Rect screen) {
     const Rect whole = Rect::around(screen.centre(), 820, of_lessons ? screen.height - 80 : 510);
     card(canvas, whole);
     Rect box = whole.inset(0, 14);
-    Rect title = box.cut_top(28, 12).inset(margin, 0);
+    Rect title = box.cut_top(28, 12).inset(overlay_margin, 0);
     frame.offer_at_right(title, Command::Dismiss,
                          frame.button_for(Command::Dismiss, frame.say("close")));
     title.cut_left(canvas.text(title, frame.say(of_lessons ? "lessons" : "keys"), {Face::Title}),
                    16);
     canvas.text(title, frame.say(of_lessons ? "lessons.how" : "keys.how"),
                 {Face::Small, colour::faint_ink});
-    canvas.scroll(of_lessons ? "lessons" : "keys", box, margin, [&](Rect& page) {
+    canvas.scroll(of_lessons ? "lessons" : "keys", box, overlay_margin, [&](Rect& page) {
         if (!of_lessons) {
             draw_keys(frame, page);
             return;

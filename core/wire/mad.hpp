@@ -4,6 +4,7 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/names.hpp"
+#include "core/base/units.hpp"
 #include "core/verbs/ids.hpp"
 
 namespace rdmalab::wire {

@@ -10,10 +10,9 @@ namespace rdmalab::sim {
 namespace {
 
 constexpr std::uint16_t reject_timeout = 4;
-constexpr std::uint8_t largest_retry_count = 7;
 
 std::uint8_t capped(std::uint8_t retries) {
-    return std::min(retries, largest_retry_count);
+    return std::min<std::uint8_t>(retries, 7); // The field has three bits.
 }
 
 } // namespace

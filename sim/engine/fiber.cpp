@@ -13,6 +13,12 @@ extern "C" {
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace rdmalab::sim {
+
+struct StackExtent {
+    const void* bottom = nullptr;
+    std::size_t size = 0;
+};
+
 namespace {
 
 namespace context = boost::context;
@@ -20,20 +26,15 @@ namespace context = boost::context;
 /// What a thread gets, so that a program which fits one fits here. Untouched pages cost nothing.
 constexpr std::size_t stack_size = std::size_t{8} << 20U;
 
-struct Extent {
-    const void* bottom = nullptr;
-    std::size_t size = 0;
-};
-
 // AddressSanitizer must be told of every change of stack, or it reports false errors after a throw.
-void before_switch(void** saved, Extent to) {
+void before_switch(void** saved, StackExtent to) {
     if (__sanitizer_start_switch_fiber != nullptr) {
         __sanitizer_start_switch_fiber(saved, to.bottom, to.size);
     }
 }
 
-Extent after_switch(void* saved) {
-    Extent from;
+StackExtent after_switch(void* saved) {
+    StackExtent from;
     if (__sanitizer_finish_switch_fiber != nullptr) {
         __sanitizer_finish_switch_fiber(saved, &from.bottom, &from.size);
     }
@@ -45,8 +46,8 @@ Extent after_switch(void* saved) {
 struct Fiber::Stacks {
     context::fiber inside;
     context::fiber outside;
-    Extent inside_extent;
-    Extent outside_extent;
+    StackExtent inside_extent;
+    StackExtent outside_extent;
 };
 
 Fiber::Fiber(std::function<void()> body) : stacks_(std::make_unique<Stacks>()) {

@@ -8,8 +8,8 @@ namespace {
 
 // The defaults of opensm.
 constexpr std::size_t most_on_the_wire = 4;
-constexpr Duration timeout = 200ms;
-constexpr unsigned retries = 3;
+constexpr Duration smp_timeout = 200ms;
+constexpr unsigned smp_retries = 3;
 
 } // namespace
 
@@ -45,7 +45,7 @@ void SmpClient::pump() {
 
 void SmpClient::transmit(Request& request) {
     ++request.tries;
-    request.deadline = agent_.node().now() + timeout;
+    request.deadline = agent_.node().now() + smp_timeout;
     if (!std::exchange(timer_set_, true)) {
         agent_.node().engine().at(request.deadline, [this] { check_deadlines(); });
     }
@@ -55,7 +55,7 @@ void SmpClient::transmit(Request& request) {
 void SmpClient::check_deadlines() {
     const Time now = agent_.node().now();
     std::erase_if(sent_, [&](const auto& entry) {
-        return entry.second.deadline <= now && entry.second.tries > retries;
+        return entry.second.deadline <= now && entry.second.tries > smp_retries;
     });
     Time next = forever;
     for (auto& [transaction, request] : sent_) {

@@ -13,13 +13,13 @@ std::string code_of(const SampleTrace& sample, EventId id, views::CodeLayout lay
 }
 
 template <class... Bodies>
-void add_one_of_each(SampleTrace& sample, const std::variant<Bodies...>& /*kinds*/) {
+void add_blank_events(SampleTrace& sample, const std::variant<Bodies...>& /*kinds*/) {
     (sample.on("h0", Bodies{}), ...);
 }
 
 SampleTrace every_call() {
     SampleTrace sample;
-    add_one_of_each(sample, EventBody{});
+    add_blank_events(sample, EventBody{});
     const AddressVector path{.service_level = 1, .global = GlobalRoute{.traffic_class = 3}};
     QpAttributes everything;
     everything.visit_fields([](std::string_view /*name*/, auto& member) { member.emplace(); });
