@@ -80,6 +80,10 @@ void Capture::catch_up(Time now) {
                 record(*host, sent, frame->bytes, *parsed);
             }
         }
+        // In a storm of retries, frames can come faster than they are read.
+        if (sent > now) {
+            break;
+        }
     }
     if (const std::uint64_t lost = any ? tap_->take_losses() : 0; lost > 0) {
         recorder_.report({"capture-overflow", trace::Severity::Note, {{"packets", lost}}, now});

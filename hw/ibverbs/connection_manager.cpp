@@ -109,6 +109,14 @@ Errno ConnectionManager::begun(CmIdNumber id, std::string_view verb, Errno error
     return checked(verb, error, call);
 }
 
+bool ConnectionManager::lacks_device(CmIdNumber id, trace::Cause call) const {
+    if (ids_[id]->verbs != nullptr) {
+        return false;
+    }
+    station_.report({.id = "cm-no-device"}, call);
+    return true;
+}
+
 bool ConnectionManager::set_owed(CmIdNumber id, bool owed) {
     const std::scoped_lock lock(owed_mutex_);
     return owed ? !owed_.insert(id).second : owed_.erase(id) > 0;
@@ -186,6 +194,9 @@ Errno ConnectionManager::resolve_address(CmIdNumber id, SocketAddress peer, IpAd
 }
 
 Errno ConnectionManager::resolve_route(CmIdNumber id) {
+    if (lacks_device(id)) {
+        return Errno::Invalid;
+    }
     return begun(id, "rdma_resolve_route",
                  error_from(rdma_resolve_route(ids_[id], resolve_timeout_ms)));
 }
@@ -217,6 +228,9 @@ driver::Outcome<QpAttributes> ConnectionManager::qp_attributes(CmIdNumber id, Qp
 
 Errno ConnectionManager::connect(CmIdNumber id, Qpn qp, const ConnectionParameters& parameters,
                                  trace::Cause call) {
+    if (lacks_device(id, call)) {
+        return Errno::Invalid;
+    }
     return begun(id, "rdma_connect", offer(rdma_connect, ids_[id], qp, parameters), call);
 }
 
@@ -226,6 +240,9 @@ Errno ConnectionManager::establish(CmIdNumber id) {
 
 Errno ConnectionManager::accept(CmIdNumber id, Qpn qp, const ConnectionParameters& parameters,
                                 trace::Cause call) {
+    if (lacks_device(id, call)) {
+        return Errno::Invalid;
+    }
     return begun(id, "rdma_accept", offer(rdma_accept, ids_[id], qp, parameters), call);
 }
 
@@ -239,9 +256,7 @@ Errno ConnectionManager::reject(CmIdNumber id, ByteView private_data, trace::Cau
 }
 
 Errno ConnectionManager::disconnect(CmIdNumber id, trace::Cause call) {
-    if (ids_[id]->verbs == nullptr) {
-        // librdmacm would follow the null pointer.
-        station_.report({.id = "cm-no-device"}, call);
+    if (lacks_device(id, call)) {
         return Errno::Invalid;
     }
     return checked("rdma_disconnect", error_from(rdma_disconnect(ids_[id])), call);

@@ -43,6 +43,8 @@ private:
     Errno checked(std::string_view verb, Errno error, trace::Cause call = {}) const;
     /// The same, for a call whose outcome the kernel will report as an event.
     Errno begun(CmIdNumber id, std::string_view verb, Errno error, trace::Cause call = {});
+    /// For the calls in which librdmacm would follow a null pointer. It reports the finding.
+    bool lacks_device(CmIdNumber id, trace::Cause call = {}) const;
     /// Returns whether an event was owed before.
     bool set_owed(CmIdNumber id, bool owed);
 

@@ -99,7 +99,17 @@ TEST_CASE_FIXTURE(CmPair, "the management address leads to no RDMA device") {
     client.resolve_address({b.host.interfaces().at(1).address, 7471}).value();
     CHECK(expect(client, AddressError).error == Errno::NoDevice);
     CHECK(findings_of(*backend) == "h0 hw-cm-management-address");
+}
+
+TEST_CASE_FIXTURE(CmPair, "an id without an address refuses all that needs one") {
+    const IpAddress group = parse_ip_address("239.1.2.3").value();
+    CHECK(client.resolve_route().code() == Errno::Invalid);
     CHECK(client.disconnect().code() == Errno::Invalid);
+    CHECK_FALSE(client.connect());
+    CHECK_FALSE(client.accept());
+    CHECK_FALSE(client.reject());
+    CHECK_FALSE(client.join_multicast(group));
+    CHECK_FALSE(client.leave_multicast(group));
 }
 
 TEST_CASE_FIXTURE(CmPair, "a port that is taken") {
