@@ -97,8 +97,8 @@ TEST_CASE("every finding in the sources has its text and its remedy, and the rev
         sources,
         std::regex(
             R"re((?:\.id = |misuse\(|(?:report|findings\.push_back)\(\{\s*|Problem\{)"([a-z0-9-]+)")re"));
-    reported.merge(
-        matches(sources_in({"verbs_api", "sim"}), std::regex(R"re("([a-z]+(?:-[a-z]+)+)")re")));
+    reported.merge(matches(sources_in({"verbs_api", "sim", "hw"}),
+                           std::regex(R"re("([a-z]+(?:-[a-z]+)+)")re")));
     CHECK(reported.size() > 40);
     for (const std::string& id : reported) {
         CAPTURE(id);

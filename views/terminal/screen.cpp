@@ -122,7 +122,7 @@ void Screen::paragraph(const Piece& text, const Pieces& lead) {
 }
 
 void Screen::wrapped(const std::vector<Span>& spans, Ink ink, const Pieces& lead) {
-    const std::size_t indent = std::min(width_of(lead), width() / 2);
+    const std::size_t indent = std::min(width_of(lead), width() - width() / 4);
     Pieces pieces = lead;
     for (const Line& spans_of_line : break_to(spans, width() - indent)) {
         for (const Span& span : spans_of_line) {
