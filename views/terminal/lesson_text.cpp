@@ -28,7 +28,7 @@ const StepResult& result_at(const LessonRun& run, StepPosition at) {
 }
 
 /// Through the whole lesson, from 1.
-std::size_t number_of(const LessonRun& run, StepPosition at) {
+std::size_t step_number(const LessonRun& run, StepPosition at) {
     std::size_t number = at.step + 1;
     for (const lessons::Scenario& earlier : std::span(run.lesson.scenarios).first(at.scenario)) {
         number += earlier.steps.size();
@@ -242,7 +242,7 @@ void LessonText::introduction(StepPosition at) {
         scenario(at.scenario);
     }
     const Step& step = step_at(run_, at);
-    screen_.heading(fmt::format("{}/{}  {}", number_of(run_, at), all_steps(run_.lesson).size(),
+    screen_.heading(fmt::format("{}/{}  {}", step_number(run_, at), all_steps(run_.lesson).size(),
                                 step.title.in(screen_.language())));
     screen_.markdown(step.prose.in(screen_.language()));
     screen_.gap();
@@ -276,7 +276,7 @@ void LessonText::answer(StepPosition at, std::optional<std::size_t> given) {
 void LessonText::outcome(StepPosition at) {
     const ScenarioRun& run = run_.scenarios.at(at.scenario);
     const StepResult& result = result_at(run_, at);
-    reader_.turn_to(number_of(run_, at));
+    reader_.turn_to(step_number(run_, at));
     calls(at);
     // A measurement's many transfers are summed up by its table.
     if (result.table.empty()) {
