@@ -60,6 +60,11 @@ Network::~Network() = default;
 
 void Network::bring_up() {
     if (manager_) {
+        if (world_.recorder.listening()) {
+            // On a large fabric, growing the list of events would take as long as the sweep.
+            constexpr std::size_t events_per_link = 256;
+            world_.recorder.reserve(events_per_link * world_.fabric().links.size());
+        }
         manager_->sweep();
         while (manager_->sweeping() && world_.engine.step()) {
         }

@@ -49,6 +49,11 @@ std::size_t Recorder::event_count() const {
     return trace_.events.size();
 }
 
+void Recorder::reserve(std::size_t events) {
+    const std::scoped_lock lock(mutex_);
+    trace_.events.reserve(std::min(events, options_.most_events));
+}
+
 FindingId Recorder::report(Finding finding, std::uint64_t subject) {
     const std::scoped_lock lock(mutex_);
     const auto id = id_at<FindingId>(trace_.findings.size());

@@ -27,6 +27,7 @@ public:
     /// As much of `bytes` as the budget allows.
     Bytes keep(ByteView bytes);
     std::size_t event_count() const;
+    void reserve(std::size_t events);
 
     /// Findings with the same id, host and non-zero `subject` are one finding with a count.
     FindingId report(Finding finding, std::uint64_t subject = 0);
