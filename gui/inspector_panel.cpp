@@ -1,6 +1,8 @@
 #include "gui/panels.hpp"
 #include "views/panels/inspector.hpp"
 
+#include <cmath>
+
 namespace rdmalab::gui {
 namespace {
 
@@ -37,13 +39,21 @@ void draw_title(Frame& frame, Walkthrough& walk, Rect row, PacketId id) {
 /// The packet's parts from first to last, each with its length. Each is a tab.
 void draw_layers(Frame& frame, Rect& page, const Inspection& inspection, std::size_t open) {
     Canvas& canvas = frame.canvas;
+    const auto width_of = [&](const InspectedHeader& header) {
+        return std::max(canvas.width_of(header.name, Face::Label),
+                        canvas.width_of(fmt::format("{} B", header.size), Face::Small));
+    };
+    float spare = page.width;
+    for (const InspectedHeader& header : inspection.headers) {
+        spare -= width_of(header) + 2;
+    }
+    const float padding =
+        std::clamp(std::floor(spare / as_length(inspection.headers.size())), 4.0F, 14.0F);
     Rect row{};
     for (std::size_t number = 0; number < inspection.headers.size(); ++number) {
         const InspectedHeader& header = inspection.headers[number];
         const std::string size = std::to_string(header.size);
-        const float width = std::max(canvas.width_of(header.name, Face::Label),
-                                     canvas.width_of(size + " B", Face::Small)) +
-                            10;
+        const float width = width_of(header) + padding;
         if (width > row.width) {
             row = page.cut_top(34, 3);
         }

@@ -72,6 +72,18 @@ private:
         return !row.end_event || row.end_event->value < walk_.player().stop().cursor;
     }
 
+    /// Of a packet whose fate is still open. It may have arrived, and be refused later.
+    float progress_of(const LadderRow& row) const {
+        const auto& received = walk_.index().packet(row.packet.value())->received;
+        if (!received.empty() && received.back().value < walk_.player().stop().cursor) {
+            return 1;
+        }
+        const float reach = received.empty() ? 0.45F : 0.9F;
+        return 0.05F + reach * walk_.player().progress(row.event, received.empty()
+                                                                      ? row.end_event.value()
+                                                                      : received.back());
+    }
+
     void draw_row(std::size_t number, Rect box) {
         const LadderRow& row = rows_[number];
         if (row.event.value >= walk_.result().begin) {
@@ -132,16 +144,19 @@ private:
 
     void draw_message(const LadderRow& row, Rect box) {
         const bool lost = !row.lost_at.empty() && has_ended(row);
-        Tone tone = row.packet ? views::tone_of(walk_.sent(*row.packet)) : Tone::Muted;
-        const Point from{x_of(row.from), box.bottom() - 6};
+        const Tone tone = row.packet ? views::tone_of(walk_.sent(*row.packet)) : Tone::Muted;
+        Point from{x_of(row.from), box.bottom() - 6};
         Point to{x_of(row.to.value_or(row.from == 0 ? columns_ - 1 : 0)), from.y};
-        if (to.x == from.x) {
-            to.x += from.x + 40 < lanes_.right() ? 40.0F : -40.0F;
+        if (to.x == from.x) { // It turns back, as one for a service on its own host does.
+            const float out = from.x + 40 < lanes_.right() ? 40.0F : -40.0F;
+            canvas_.line(from - Point{0, 2}, from + Point{out, -2}, strong(tone), 1.5F);
+            canvas_.line(from + Point{out, -2}, from + Point{out, 3}, strong(tone), 1.5F);
+            from = from + Point{out, 3};
+            to.y = from.y;
         }
         Point tip = to;
-        if (row.packet && row.end_event && !has_ended(row)) {
-            tip = views::between(
-                from, to, 0.05F + 0.85F * walk_.player().progress(row.event, *row.end_event));
+        if (row.packet && !has_ended(row)) {
+            tip = views::between(from, to, progress_of(row));
         } else if (lost) {
             // Refused by the host that it was for, or lost on the way.
             const bool arrived = row.to && ladder_.columns[*row.to].name == row.lost_at;

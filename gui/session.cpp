@@ -235,8 +235,11 @@ DetailsTab Session::tab() {
         return *selection_.tab;
     }
     const lessons::StepResult& result = walkthrough_->result();
+    const auto event = walkthrough_->player().stop().event;
     const bool went_wrong =
-        result.verdict == lessons::Verdict::Failed || result.verdict == lessons::Verdict::Blocked;
+        result.verdict == lessons::Verdict::Failed || result.verdict == lessons::Verdict::Blocked ||
+        (event && walkthrough_->player().at_end_of_step() &&
+         views::narrate(walkthrough_->index(), *event, Language::English).trouble);
     const auto findings = walkthrough_->findings().listed;
     if (!findings.empty() && (went_wrong || walkthrough_->step_has_finding())) {
         return DetailsTab::Findings;
@@ -244,10 +247,9 @@ DetailsTab Session::tab() {
     const auto shown = packet();
     const bool is_of_step =
         shown && walkthrough_->index().packet(*shown)->sent.value >= result.begin;
-    const bool has_events = walkthrough_->player().stop().event.has_value();
-    return is_of_step || (shown && (!has_events || arrangement_.packets_enlarged))
-               ? DetailsTab::Packet
-               : DetailsTab::Events;
+
+    return is_of_step || (shown && (!event || arrangement_.packets_enlarged)) ? DetailsTab::Packet
+                                                                              : DetailsTab::Events;
 }
 
 Session::Request Session::again() const {

@@ -137,7 +137,8 @@ std::string abridged(Canvas& canvas, std::string text, Face face, float width) {
          {"_AND_", "_"},
          {"_WITH_", "+"},
          {" RDMA_", " "},
-         {" Response", " Resp"}});
+         {" Response", " Resp"},
+         {"COMP_SWAP", "CAS"}});
     for (const auto& [term, short_form] : short_forms) {
         if (const auto at = text.find(term);
             at != std::string::npos && canvas.width_of(text, face) > width) {

@@ -132,12 +132,12 @@ TEST_CASE("a wrong rkey is run, explained and undone, and the cursor stays") {
     student.go_to("poll");
     CHECK(shows(student, "rkey = 7"));
     CHECK(shows(student, "went differently"));
-    CHECK(shows(student, "h1 has no key 0x00000007"));
+    CHECK(shows(student, "key 0x00000007"));
     CHECK(student.blemishes() == std::vector<std::string>{});
 
     student.click("Go to event");
     CHECK(student.walk().step().id != "poll");
-    CHECK(shows(student, "h1 has no key 0x00000007"));
+    CHECK(shows(student, "key 0x00000007"));
 
     student.go_to("poll");
     student.click("Undo");
@@ -192,14 +192,14 @@ TEST_CASE("a click drops a packet, the run goes on from there, and it can be und
 TEST_CASE("the inspector opens any packet and header, and scrolls") {
     Student student({.subject = "rdma-write"});
     student.go_to("completion");
-    student.press('[');
+    student.click("Packet");
     CHECK(shows(student, "R_Key"));
     student.click("BTH");
     CHECK(shows(student, "OpCode"));
-    CHECK(!shows(student, "Packet Sequence Number"));
+    CHECK(!shows(student, "00 00 64"));
     student.point(student.find("OpCode").centre());
     student.turn_wheel(-30);
-    CHECK(shows(student, "Packet Sequence Number"));
+    CHECK(shows(student, "00 00 64"));
     student.press(']');
     student.press('z');
     CHECK(shows(student, "Syndrome"));

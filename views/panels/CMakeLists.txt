@@ -1,4 +1,4 @@
 rdmalab_library(panels
   SOURCES fabric_map.cpp host_panel.cpp inspector.cpp layout.cpp memory_view.cpp player.cpp
-          walkthrough.cpp
+          qp_view.cpp walkthrough.cpp
   PUBLIC rdmalab::lessons rdmalab::views)

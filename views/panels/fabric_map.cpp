@@ -34,7 +34,8 @@ std::map<NodeId, NodeId> paths_from(NodeId start, Neighbours& neighbours) {
     return before;
 }
 
-/// The adapters that programs opened, in that order; in a run without programs, the first.
+/// The adapters that programs opened; in a run without programs, the first. The fabric of a
+/// hardware run holds no others.
 std::vector<NodeId> adapters_in_use(const trace::Trace& trace) {
     std::vector<NodeId> adapters;
     for (const trace::Event& event : trace.events) {
@@ -43,9 +44,16 @@ std::vector<NodeId> adapters_in_use(const trace::Trace& trace) {
             adapters.push_back(*event.node);
         }
     }
-    if (adapters.empty() && !trace.fabric.nodes.empty()) {
+    if (trace.backend == trace::BackendKind::Hardware) {
+        adapters.clear();
+        for (std::size_t node = 0; node < trace.fabric.nodes.size(); ++node) {
+            adapters.push_back(id_at<NodeId>(node));
+        }
+    } else if (adapters.empty() && !trace.fabric.nodes.empty()) {
         adapters.push_back(NodeId{0});
     }
+    std::ranges::sort(adapters, {},
+                      [&](NodeId node) { return std::pair(trace.fabric[node].host, node); });
     return adapters;
 }
 

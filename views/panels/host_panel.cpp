@@ -1,6 +1,7 @@
 #include "views/panels/host_panel.hpp"
 
 #include "views/catalogue.hpp"
+#include "views/panels/qp_view.hpp"
 
 #include <algorithm>
 
@@ -31,41 +32,6 @@ std::vector<const Object*> in_focus(const std::vector<Object>& objects, std::siz
 
 bool enters_kernel(trace::CpuWork work) {
     return work != trace::CpuWork::Post && work != trace::CpuWork::Poll;
-}
-
-/// An attribute as `ibv_qp_attr` names it.
-struct Attribute {
-    std::string_view name;
-    std::string value;
-    QpAttribute bit;
-};
-
-std::vector<Attribute> attributes_of(const QpAttributes& given) {
-    std::vector<Attribute> list;
-    const auto add = [&](std::string_view name, const auto& value, QpAttribute bit) {
-        if (value) {
-            list.push_back({name, trace::Detail(name, *value).value, bit});
-        }
-    };
-    using enum QpAttribute;
-    add("port_num", given.port, Port);
-    add("pkey_index", given.pkey_index, PKeyIndex);
-    add("access", given.access, AccessFlags);
-    add("qkey", given.qkey, QueueKey);
-    add("dest_qp_num", given.dest_qpn, DestQpn);
-    if (given.path && given.path->global) {
-        add("dgid", std::optional(given.path->global->dgid), Path);
-    } else if (given.path) {
-        add("dlid", std::optional(given.path->dlid), Path);
-    }
-    add("rq_psn", given.rq_psn, RqPsn);
-    add("sq_psn", given.sq_psn, SqPsn);
-    add("path_mtu", given.path_mtu, PathMtu);
-    add("min_rnr_timer", given.min_rnr_timer, MinRnrTimer);
-    add("timeout", given.timeout, Timeout);
-    add("retry_cnt", given.retry_count, RetryCount);
-    add("rnr_retry", given.rnr_retry, RnrRetry);
-    return list;
 }
 
 class Describer {
@@ -127,10 +93,12 @@ public:
         std::string hint = say("cpu.hint");
         for (const auto& [work, use] : host_.cpu) {
             const auto earlier = before.contains(work) ? before.at(work) : trace::CpuUse{};
-            busy += use.total - earlier.total;
+            const Duration total =
+                use.total - (work == trace::CpuWork::Poll ? still_to_come(use) : Duration{});
+            busy += std::max(total - earlier.total, Duration{});
             kernel_entries += enters_kernel(work) ? use.times - earlier.times : 0;
             hint += fmt::format("\n{}: {}×, {}", say("cpu." + to_text(work)), use.times,
-                                to_text(use.total));
+                                to_text(total));
         }
         if (busy == Duration{}) {
             return {say_briefly("cpu.idle"), Tone::Muted, hint};
@@ -149,6 +117,12 @@ private:
     }
     Chip chip(const std::string& id, Tone tone, const Details& details = {}) const {
         return {say(id, details), tone, say(id + ".hint", details)};
+    }
+    /// A long wait for a completion is one event, at its start.
+    Duration still_to_come(const trace::CpuUse& use) const {
+        const trace::Event& latest = moment_.trace[use.touched];
+        const Time end = latest.time + latest.as<trace::CpuBusy>()->duration;
+        return std::max(end - moment_.state.time, Duration{});
     }
     bool fresh(EventId event) const { return event.value >= moment_.fresh_begin; }
     bool in_step(EventId event) const { return event.value >= moment_.step_begin; }
@@ -189,7 +163,9 @@ private:
 
     void add_connection(const trace::ConnectionState& connection) {
         Section& section = add("cm");
-        section.figure = connection.address ? to_text(*connection.address) : "";
+        if (const auto address = connection.address) {
+            section.figure = address->port == 0 ? to_text(address->ip) : to_text(*address);
+        }
         section.fresh = fresh(connection.touched);
         for (const EventId id : connection.story) {
             if (const auto* call = moment_.trace[id].as<trace::CmCalled>()) {
@@ -200,6 +176,9 @@ private:
                 section.facts.push_back(
                     {to_text(taken->event.type), failed ? Tone::Bad : Tone::Good, say("cm.event")});
             }
+        }
+        if (room_.compact && section.facts.size() > 2) {
+            section.facts.erase(section.facts.begin(), section.facts.end() - 2);
         }
     }
 
@@ -217,50 +196,12 @@ private:
         }
     }
 
-    StateDiagram diagram(const trace::QueuePairState& qp) const {
-        StateDiagram diagram;
-        for (const auto& [state, name] : names(QpState{})) {
-            const bool usual = state != QpState::Sqd && state != QpState::Sqe;
-            if (!usual && state != qp.state && state != qp.previous) {
-                continue;
-            }
-            if (state == qp.state) {
-                diagram.current = diagram.states.size();
-            } else if (state == qp.previous && in_step(qp.moved)) {
-                diagram.left = diagram.states.size();
-            }
-            diagram.states.push_back(
-                {std::string(name), tone_of(state), say("state." + std::string(name))});
-        }
-        return diagram;
-    }
-
-    /// What names the peer is always shown; the rest only in the step that sets it.
-    std::vector<Chip> facts(const trace::QueuePairState& qp) const {
-        using enum QpAttribute;
-        const auto* change = moment_.trace[qp.moved].as<trace::QpModified>();
-        const QpMask just_set = change != nullptr && in_step(qp.moved) && !room_.compact
-                                    ? change->attributes.mask()
-                                    : QpMask{};
-        const QpMask shown =
-            room_.narrow ? QpMask{} : just_set | DestQpn | Path | RqPsn | SqPsn | QueueKey;
-        std::vector<Chip> chips;
-        for (const auto& [name, value, bit] : attributes_of(qp.attributes)) {
-            if (shown.has(bit)) {
-                chips.push_back({fmt::format("{} {}", name, value),
-                                 just_set.has(bit) ? Tone::Accent : Tone::Plain,
-                                 say(fmt::format("attribute.{}", name))});
-            }
-        }
-        return chips;
-    }
-
     void add_queue_pair(const trace::QueuePairState& qp) {
         Section& section = add("qp");
         section.title = say_briefly("qp", {{"type", qp.setup.type}});
         section.figure = to_text(Qpn{qp.number});
         section.fresh = fresh(qp.moved);
-        section.facts = facts(qp);
+        section.facts = attribute_chips(moment_, qp, room_);
         if (room_.narrow) {
             section.facts.push_back(
                 {to_text(qp.state), tone_of(qp.state), say("state." + to_text(qp.state))});
@@ -269,10 +210,14 @@ private:
                     {"→ " + to_text(*peer), Tone::Plain, say("attribute.dest_qp_num")});
             }
         } else {
-            section.diagram = diagram(qp);
+            section.diagram = state_diagram(moment_, qp);
         }
         if (on_hardware_) {
             section.hint += "\n" + say("hardware.state");
+            if (qp.state != QpState::Error && !moment_.state.findings.empty()) {
+                section.facts.insert(section.facts.begin(), {say_briefly("hardware.stale"),
+                                                             Tone::Busy, say("hardware.state")});
+            }
         }
         fill(add("sq"), qp.sends, qp.setup.capacity.max_send_wr);
         if (!qp.setup.srq) {
@@ -355,7 +300,7 @@ private:
             stage.hint += fmt::format(", byte_len {}", wc.length);
             what += fmt::format(" {} B", wc.length);
         }
-        if (good && wc.immediate) {
+        if (good && wc.kind >= CompletionKind::Receive && wc.immediate) {
             stage.hint += fmt::format(", imm_data {:#x}", *wc.immediate);
             what += fmt::format(" imm {}", *wc.immediate);
         }
@@ -441,7 +386,8 @@ private:
 
     /// Says how much is left out.
     void add_totals() {
-        if (host_.queue_pairs.size() <= 1 && host_.completion_queues.size() <= most_in_full &&
+        if (host_.queue_pairs.size() <= most_in_full &&
+            host_.completion_queues.size() <= most_in_full &&
             host_.regions.size() <= most_regions) {
             return;
         }
@@ -463,17 +409,6 @@ private:
 };
 
 } // namespace
-
-Tone tone_of(QpState state) {
-    switch (state) {
-    case QpState::Reset: return Tone::Muted;
-    case QpState::Init:
-    case QpState::Rtr: return Tone::Accent;
-    case QpState::Rts: return Tone::Good;
-    case QpState::Sqd: return Tone::Busy;
-    default: return Tone::Bad;
-    }
-}
 
 std::string host_title(const fabric::Fabric& fabric, HostId host) {
     const std::string& name = fabric[host].name;

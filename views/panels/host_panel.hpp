@@ -84,8 +84,6 @@ struct HostRoom {
 
 HostPanel describe_host(const Moment& moment, HostId host, HostRoom room = {});
 
-Tone tone_of(QpState state);
-
 /// Lessons speak of h0 and h1, so a host of a real cluster goes by both names: "h0 · node17".
 std::string host_title(const fabric::Fabric& fabric, HostId host);
 

@@ -219,7 +219,10 @@ std::optional<PacketId> Walkthrough::packet_in_focus(Language language) {
             return packet;
         }
     }
-    const auto latest = std::find_if(rows.rbegin(), rows.rend(), is_packet);
+    // A request says more than the bare acknowledgement that followed it.
+    const auto latest = std::find_if(rows.rbegin(), rows.rend(), [&](const LadderRow& row) {
+        return is_packet(row) && row.label != "ACK";
+    });
     return latest == rows.rend() ? std::nullopt : latest->packet;
 }
 
