@@ -72,7 +72,9 @@ std::optional<Problem> QueuePair::write(const KeyTable::Use& use, ByteView from,
                                                        static_cast<std::uint32_t>(from.size()),
                                                        adapter_.world().recorder.keep(from)});
     }
-    owner().changed.notify();
+    if (owner().watchers > 0) {
+        owner().changed.notify();
+    }
     return std::nullopt;
 }
 

@@ -9,8 +9,10 @@ namespace rdmalab::sim {
 /// The process that objects belong to, as far as an adapter is concerned with it.
 struct Owner {
     AddressSpace& memory;
-    /// A completion, an event or a DMA write has come.
+    /// A completion or an event has come; or, while there are watchers, a DMA write.
     Signal changed{};
+    /// Programs that may be looking at their memory. Others are spared a wake-up for each packet.
+    std::uint32_t watchers = 0;
     std::uint64_t locked_bytes = 0;
     std::optional<std::uint64_t> locked_limit{};
     Knowledge known{};

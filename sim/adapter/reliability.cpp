@@ -146,13 +146,12 @@ void Requester::retry(Cause cause) {
         go_back(cause);
         return;
     }
-    const auto& losses = qp_.adapter().world().last_loss;
-    const auto loss = losses.find(qp_.name());
+    const auto loss = qp_.adapter().world().last_loss_of(qp_.name());
     fail(Status::RetryExceeded,
-         {.id = loss == losses.end() ? "timeout-too-short" : "retry-exceeded",
+         {.id = loss ? "retry-exceeded" : "timeout-too-short",
           .details = {{"attempts", retries_},
                       {"timeout", ack_timeout(attributes.timeout.value_or(0))}},
-          .because = loss == losses.end() ? std::nullopt : std::optional(loss->second)},
+          .because = loss},
          cause);
 }
 

@@ -21,6 +21,18 @@ Address first_address(HostId host) {
     return {0x7f00'0000'0000 + (std::uint64_t{host.value % 0x100} << 32U) + 0x1'0000};
 }
 
+/// Counts its program among those that watch their memory.
+class Watching {
+public:
+    explicit Watching(Owner& owner) : owner_(owner) { ++owner_.watchers; }
+    Watching(const Watching&) = delete;
+    Watching& operator=(const Watching&) = delete;
+    ~Watching() { --owner_.watchers; }
+
+private:
+    Owner& owner_;
+};
+
 } // namespace
 
 Process::Process(Processes& all, HostId id)
@@ -108,7 +120,7 @@ bool Process::wait(const std::function<bool()>& ready, Duration timeout,
     all_.note_use(*this);
     return all_.scheduler().wait({.signal = owner_.changed,
                                   .ready = ready,
-                                  .deadline = deadline_after(now(), timeout),
+                                  .deadline = deadline_after(now(), std::max(timeout, Duration{})),
                                   .explain = explain});
 }
 
@@ -144,6 +156,7 @@ bool Process::spin(const std::function<bool()>& ready, Duration timeout,
 
 void Process::back_off(Duration least, const std::function<Problem()>& stuck) {
     const Duration idle = idling_.until == now() ? now() - idling_.since : Duration{};
+    const Watching watching(owner_);
     const std::uint64_t seen = owner_.changed.count();
     const bool changed = spin([&] { return owner_.changed.count() != seen; },
                               std::clamp(idle / back_off_share, least, longest_back_off), stuck);
@@ -153,6 +166,7 @@ void Process::back_off(Duration least, const std::function<Problem()>& stuck) {
 }
 
 bool Process::wait_for_memory(const std::function<bool()>& ready, Duration timeout) {
+    const Watching watching(owner_);
     return spin(ready, timeout, [] { return Problem{.id = "stuck-on-memory"}; });
 }
 
