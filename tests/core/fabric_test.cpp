@@ -86,14 +86,14 @@ TEST_CASE("a bad shape is refused with the nearest choice") {
 
 TEST_CASE("a fabric file of version 1") {
     const Fabric fabric = load(source_path("tests/core/data/fabric-v1.json")).fabric;
-    CHECK(links_of(fabric) == Texts{"alice/sim0:1 leaf:2 4xHDR 9 ns",
-                                    "bob/sim0:1 leaf:3 4xHDR 9 ns", "bob/sim1:1 leaf:1 4xHDR 9 ns",
-                                    "leaf:36 spine:1 4xHDR 150 ns",
-                                    "storage/mlx5_0:1 spine:4 1xSDR 1 us"});
+    CHECK(links_of(fabric) ==
+          Texts{"client/sim0:1 leaf:2 4xHDR 9 ns", "server/sim0:1 leaf:3 4xHDR 9 ns",
+                "server/sim1:1 leaf:1 4xHDR 9 ns", "leaf:36 spine:1 4xHDR 150 ns",
+                "storage/mlx5_0:1 spine:4 1xSDR 1 us"});
     CHECK(fabric.subnet_manager == fabric.find_host("h2"));
     CHECK(fabric[fabric.find_node("STORAGE")].ports[1].lid == Lid{9});
     CHECK(fabric[fabric.find_node("storage")].ports[1].guid == Guid{0x11});
-    CHECK(error_of([&] { fabric.find_host("alcie"); }) == Containing{"did you mean 'alice'?"});
+    CHECK(error_of([&] { fabric.find_host("cleint"); }) == Containing{"did you mean 'client'?"});
     CHECK(error_of([&] { fabric.find_node("h3"); }) == Containing{"unknown host or node 'h3'"});
 }
 

@@ -113,7 +113,8 @@ TEST_CASE("a real cluster keeps its names and addresses") {
     CHECK(adapter.guid == Guid{0xe09d'7303'007a'4bd8});
     CHECK(adapter.ports[1].lid == Lid{647});
     CHECK(cluster[cluster.find_node("A09-P1-IBLEAF-04-04")].ports[0].lid == Lid{73});
-    CHECK(std::ranges::count(cluster.nodes, std::optional<HostId>(), &fabric::Node::host) == 40 + 40);
+    CHECK(std::ranges::count(cluster.nodes, std::optional<HostId>(), &fabric::Node::host) ==
+          40 + 40);
     const auto origin =
         std::ranges::find(cluster.nodes, Guid{0xe09d'7303'0015'6ff6}, &fabric::Node::guid);
     CHECK(cluster.subnet_manager == origin->host);
