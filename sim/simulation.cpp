@@ -71,6 +71,10 @@ void Simulation::inject(const fabric::Fault& fault) {
     parts_->network.inject(fault);
 }
 
+std::vector<fabric::Fault> Simulation::unused_faults() const {
+    return parts_->world.faults.unused();
+}
+
 void Simulation::limit_locked_memory(std::string_view host_name, std::uint64_t bytes) {
     parts_->processes[parts_->world.fabric().find_host(host_name)].owner().locked_limit = bytes;
 }

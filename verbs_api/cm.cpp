@@ -4,13 +4,16 @@
 #include "verbs_api/resource.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace rdmalab {
 
 class CmId::State {
 public:
     State(Host& owner, CmIdNumber number, QpType qp_type)
-        : host(owner), driver(owner.driver_.connection_manager()), id(number), type(qp_type) {}
+        : host(owner), driver(owner.driver_.connection_manager()), id(number), type(qp_type) {
+        host.census_->count_cm_id(1);
+    }
     State(const State&) = delete;
     State& operator=(const State&) = delete;
 
@@ -20,6 +23,7 @@ public:
         }
         record(trace::CmCalled{.id = id, .call = CmCall::DestroyId});
         driver.destroy_id(id);
+        host.census_->count_cm_id(-1);
     }
 
     trace::Cause record(trace::EventBody body) {
@@ -108,9 +112,14 @@ public:
     };
 
     void finish_join(CmEvent& event) {
-        // Joins are answered in the order in which they were asked.
-        const auto waiting =
-            std::ranges::find_if(groups, [](const auto& group) { return !group.path; });
+        // A group's GID ends as its IP address does. A failure names no group, and takes the
+        // oldest.
+        const auto waiting = std::ranges::find_if(groups, [&](const Membership& group) {
+            const auto route = event.group ? event.group->path.global : std::nullopt;
+            const Gid ending = Gid::from(0, Guid{group.address.value});
+            return !group.path && (!route || std::equal(ending.bytes.end() - 3, ending.bytes.end(),
+                                                        route->dgid.bytes.end() - 3));
+        });
         if (waiting == groups.end()) {
             return;
         }
@@ -139,6 +148,7 @@ public:
     QpType type;
     std::weak_ptr<detail::Resource> qp_resource;
     std::vector<Membership> groups;
+    std::set<CmIdNumber> taken;
 };
 
 CmId::CmId(Host& host, CmIdNumber number, QpType type)
@@ -170,6 +180,9 @@ CmId CmId::take_request(const CmEvent& request) {
     if (!request.request) {
         throw std::logic_error("take_request needs a CONNECT_REQUEST, not " +
                                to_text(request.type));
+    }
+    if (!state().taken.insert(*request.request).second) {
+        throw std::logic_error("take_request was called twice for one request");
     }
     return {state().host, *request.request, state().type};
 }

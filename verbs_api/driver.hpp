@@ -71,6 +71,8 @@ public:
     virtual Outcome<CreatedQp> create_qp(const QpSetup& setup) = 0;
     /// `number` is a QPN, an lkey or an id. This runs in destructors, so it never waits.
     virtual Errno destroy(ObjectKind kind, std::uint32_t number) = 0;
+    /// The region could not be destroyed, yet its handle is gone, and so may its memory be.
+    virtual void abandon_region(MemoryKey /*lkey*/) {}
 
     virtual Errno modify_qp(Qpn qp, const QpAttributes& change, trace::Cause call) = 0;
     virtual Outcome<QpStatus> query_qp(Qpn qp) = 0;

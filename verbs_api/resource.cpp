@@ -2,24 +2,6 @@
 
 namespace rdmalab {
 namespace detail {
-namespace {
-
-std::string_view destroying_verb(ObjectKind kind) {
-    switch (kind) {
-    case ObjectKind::Pd: return "ibv_dealloc_pd";
-    case ObjectKind::Mr: return "ibv_dereg_mr";
-    case ObjectKind::Mw: return "ibv_dealloc_mw";
-    case ObjectKind::Channel: return "ibv_destroy_comp_channel";
-    case ObjectKind::Cq: return "ibv_destroy_cq";
-    case ObjectKind::Srq: return "ibv_destroy_srq";
-    case ObjectKind::Qp: return "ibv_destroy_qp";
-    case ObjectKind::Ah: return "ibv_destroy_ah";
-    case ObjectKind::Device: break;
-    }
-    return "ibv_close_device";
-}
-
-} // namespace
 
 std::string Census::describe() const {
     std::vector<std::string> counts;
@@ -27,6 +9,9 @@ std::string Census::describe() const {
         if (const int count = alive_.at(number_of(kind)); count > 0) {
             counts.push_back(fmt::format("{} {}", count, name));
         }
+    }
+    if (cm_ids_ > 0) {
+        counts.push_back(fmt::format("{} rdma_cm_id", cm_ids_.load()));
     }
     return join(counts, ", ");
 }
@@ -79,7 +64,9 @@ Resource::~Resource() {
             context_->driver().detach_multicast(Qpn{number_}, group, lid);
         }
         // If the device refuses, the object goes when the device is closed.
-        static_cast<void>(destroy());
+        if (!destroy() && kind_ == ObjectKind::Mr) {
+            context_->driver().abandon_region(MemoryKey{number_});
+        }
     }
 }
 

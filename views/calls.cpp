@@ -9,21 +9,6 @@ namespace {
 using namespace trace;
 using fmt::format;
 
-std::string_view destroying_verb(ObjectKind kind) {
-    switch (kind) {
-    case ObjectKind::Pd: return "ibv_dealloc_pd";
-    case ObjectKind::Mr: return "ibv_dereg_mr";
-    case ObjectKind::Mw: return "ibv_dealloc_mw";
-    case ObjectKind::Channel: return "ibv_destroy_comp_channel";
-    case ObjectKind::Cq: return "ibv_destroy_cq";
-    case ObjectKind::Srq: return "ibv_destroy_srq";
-    case ObjectKind::Qp: return "ibv_destroy_qp";
-    case ObjectKind::Ah: return "ibv_destroy_ah";
-    case ObjectKind::Device: break;
-    }
-    return "ibv_close_device";
-}
-
 struct VerbName {
     using Verb = std::string_view;
     Verb operator()(const auto& /*body*/) const { return {}; }

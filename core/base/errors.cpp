@@ -33,6 +33,15 @@ InputError::InputError(std::string_view place, std::string_view cause)
 std::string nearest(std::string_view given, const std::vector<std::string>& choices) {
     constexpr std::size_t longest_compared = 200;
     const std::string wanted = lower_case(given.substr(0, longest_compared));
+    const auto number = parse_unsigned(given);
+    if (number && !choices.empty() && std::ranges::all_of(choices, [](const auto& choice) {
+            return parse_unsigned(choice).has_value();
+        })) {
+        return std::ranges::min(choices, {}, [&](const std::string& choice) {
+            const std::uint64_t other = parse_unsigned(choice).value_or(0);
+            return std::max(*number, other) - std::min(*number, other);
+        });
+    }
     const auto best = std::ranges::min_element(choices, {}, [&](const std::string& choice) {
         // A part of a name, as "write" is of "rdma-write", is nearer than any misspelling.
         const std::string name = lower_case(choice);

@@ -74,6 +74,21 @@ constexpr auto names(ObjectKind /*tag*/) {
                                             {Ah, "AH"}});
 }
 
+constexpr std::string_view destroying_verb(ObjectKind kind) {
+    switch (kind) {
+    case ObjectKind::Pd: return "ibv_dealloc_pd";
+    case ObjectKind::Mr: return "ibv_dereg_mr";
+    case ObjectKind::Mw: return "ibv_dealloc_mw";
+    case ObjectKind::Channel: return "ibv_destroy_comp_channel";
+    case ObjectKind::Cq: return "ibv_destroy_cq";
+    case ObjectKind::Srq: return "ibv_destroy_srq";
+    case ObjectKind::Qp: return "ibv_destroy_qp";
+    case ObjectKind::Ah: return "ibv_destroy_ah";
+    case ObjectKind::Device: break;
+    }
+    return "ibv_close_device";
+}
+
 enum class AsyncEventType : std::uint8_t {
     CqError,
     QpFatal,

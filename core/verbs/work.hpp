@@ -173,8 +173,9 @@ struct Completion {
     bool has_grh = false;
     Qpn source_qp{};
     Lid source_lid{};
+    std::uint8_t service_level = 0;
     RDMALAB_FIELDS(id, status, qp, kind, length, immediate, invalidated, has_grh, source_qp,
-                   source_lid)
+                   source_lid, service_level)
 };
 
 } // namespace rdmalab

@@ -89,7 +89,8 @@ void check_label_pattern(std::string_view pattern) {
                                  [](char a, char b) { return a == '-' && b == '-'; }),
                      choice.end());
     }
-    throw InputError("fault", unknown_choice("opcode", pattern, choices));
+    choices.insert(choices.begin(), {"send", "write", "read", "nak"});
+    throw InputError("", unknown_choice("opcode", pattern, choices));
 }
 
 } // namespace rdmalab::wire

@@ -119,8 +119,10 @@ std::uint8_t rate_code(fabric::LinkRate rate) {
     constexpr std::array<double, 8> lane_sold_as{2.5, 5, 10, 10, 14, 25, 50, 100};
     const double sold_as = lane_sold_as.at(number_of(rate.generation)) * number_of(rate.width);
     std::uint8_t best = 0;
-    for (std::uint8_t code = 0; code < rates.size(); ++code) {
-        best = rates.at(code) <= sold_as && rates.at(code) > rates.at(best) ? code : best;
+    for (std::size_t code = 0; code < rates.size(); ++code) {
+        best = rates.at(code) <= sold_as && rates.at(code) > rates.at(best)
+                   ? static_cast<std::uint8_t>(code)
+                   : best;
     }
     return best;
 }

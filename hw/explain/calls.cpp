@@ -340,6 +340,11 @@ Reason why_not_posted(const SrqAttributes& queue, const ReceiveRequest& request,
 
 std::vector<Finding> disagreements(Records& records, End end, const QpAttributes& change) {
     std::vector<Finding> found;
+    if (const Mtu port = end.on.attachment.local_port().mtu; change.path_mtu > port) {
+        found.push_back({"hw-mtu-above-port",
+                         trace::Severity::Warning,
+                         {{"qp", end.qp.number}, {"mtu", *change.path_mtu}, {"port_mtu", port}}});
+    }
     const auto peer = records.peer_of(end.qp);
     const auto back = peer ? records.peer_of(peer->qp) : std::nullopt;
     if (back && &back->qp == &end.qp && peer->qp.setup.type == end.qp.setup.type) {

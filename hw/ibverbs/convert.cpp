@@ -218,7 +218,8 @@ Completion from_ibv(const ibv_wc& completion) {
                    .length = completion.byte_len,
                    .has_grh = (completion.wc_flags & IBV_WC_GRH) != 0,
                    .source_qp = {completion.src_qp},
-                   .source_lid = {completion.slid}};
+                   .source_lid = {completion.slid},
+                   .service_level = completion.sl};
     if ((completion.wc_flags & IBV_WC_WITH_IMM) != 0) {
         out.immediate = be32toh(completion.imm_data);
     }

@@ -101,7 +101,8 @@ void Adapter::land_completions(CqId id) {
     });
 }
 
-void Adapter::send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause) {
+void Adapter::send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause,
+                       Knowledge known) {
     PacketPtr packet = make_packet(from, {.dlid = to});
     packet->headers.transport.bth = {.opcode = wire::opcode_for(QpType::Ud, wire::Message::Send),
                                      .dest_qp = wire::gsi_qpn,
@@ -110,7 +111,7 @@ void Adapter::send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause caus
     packet->payload.assign(mad.begin(), mad.end());
     packet->from_memory = true;
     packet->cause = cause;
-    packet->provenance.requester = {id(), wire::gsi_qpn};
+    packet->provenance = {.requester = {id(), wire::gsi_qpn}, .known = std::move(known)};
     transmitter(from).launch(std::move(packet));
 }
 
@@ -199,6 +200,9 @@ std::optional<Problem> Adapter::check_address(const Port& port, const Packet& pa
 
 Problem Adapter::explain_unknown_qp(const Packet& packet) const {
     const Qpn number = packet.bth().dest_qp;
+    if (number <= wire::gsi_qpn) {
+        return {.id = "management-qp", .details = {{"qp", number}}, .severity = Severity::Warning};
+    }
     if (objects_.qps.ever_held(number)) {
         // A late answer or a second copy does no harm to a program that has finished.
         const bool is_harmless =

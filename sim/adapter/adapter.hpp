@@ -74,7 +74,7 @@ public:
     Time occupy_read_bus(std::size_t bytes);
 
     void listen(MadListener& listener) { listeners_.push_back(&listener); }
-    void send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause);
+    void send_mad(Port& from, Lid to, const wire::MadBytes& mad, Cause cause, Knowledge known = {});
 
     void receive(Port& port, PacketPtr packet) override;
     void link_changed(Port& port) override;

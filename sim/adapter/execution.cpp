@@ -251,6 +251,7 @@ void Responder::complete_receive(const Packet& packet, CompletionKind kind, std:
         completion.has_grh = packet.headers.grh.has_value();
         completion.source_qp = transport.deth.source_qp;
         completion.source_lid = packet.headers.lrh.slid;
+        completion.service_level = packet.headers.lrh.service_level;
     }
     finish_receive(completion, transport.bth.solicited, packet.cause);
 }

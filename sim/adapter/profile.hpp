@@ -20,7 +20,6 @@ struct Profile {
     // The CPU's time in calls.
     Duration post = 60ns;
     Duration poll = 20ns;
-    Duration system_call = 1us;
     Duration control = 20us; ///< A system call and a command to the firmware.
     Duration pin_page = 100ns;
     Duration interrupt = 3us; ///< The handler, the wake-up and the read of the event.

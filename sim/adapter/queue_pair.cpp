@@ -22,6 +22,7 @@ Port& QueuePair::port() const {
 }
 
 void QueuePair::on_packet(Packet& packet) {
+    has_heard_ = has_heard_ || state_ >= QpState::Rtr;
     if (auto problem = check_arrival(packet)) {
         problem->details.emplace_back("qp", number_);
         adapter_.drop(packet, std::move(*problem));

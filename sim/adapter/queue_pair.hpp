@@ -95,6 +95,7 @@ private:
     Requester requester_{*this};
     Responder responder_{*this};
     bool established_ = false;
+    bool has_heard_ = false;
     bool tell_when_drained_ = false;
     /// What made it fail. Nothing if the program moved it to ERR, until there is a flush to
     /// explain.

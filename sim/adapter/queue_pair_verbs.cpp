@@ -157,7 +157,7 @@ void QueuePair::reset() {
         receives_.slots_used -= adapter_.objects().cqs[cq].purge(number_);
     }
     attributes_ = {};
-    established_ = false;
+    established_ = has_heard_ = false;
     own_receives_.waiting.clear();
     own_receives_.slots_used = 0;
 }
@@ -166,6 +166,10 @@ void QueuePair::reset() {
 void QueuePair::compare_with_peer(Cause call) const {
     const QueuePair* peer = adapter_.world().find_hazards ? peer_of(*this) : nullptr;
     if (peer == nullptr || peer_of(*peer) != this || peer->type() != type()) {
+        return;
+    }
+    // A peer that has been in use is still on the connection before, and will compare in its turn.
+    if (peer->state_ == QpState::Error || peer->has_heard_) {
         return;
     }
     // RTR settles what this end accepts, and RTS what it sends.

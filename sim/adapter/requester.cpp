@@ -284,7 +284,8 @@ bool Requester::fill_payload(Work& work, std::uint64_t offset, Packet& packet) {
                         qp_.adapter().report(std::move(*problem), packet.cause)};
         return false;
     }
-    if (next_ + 1 == work.end) {
+    // A resend of an unsignalled request may be a mere duplicate, after the peer has replied.
+    if (next_ + 1 == work.end && (work.signaled || next_ >= sent_)) {
         check_unchanged(work, "buffer-changed", packet.cause);
     }
     return true;
@@ -374,6 +375,13 @@ void Requester::flush() {
 }
 
 void Requester::reset() {
+    const auto unsent = std::ranges::count_if(
+        queue_, [&](const Work& work) { return !work.begun || work.end > sent_; });
+    if (unsent > 0 && std::uncaught_exceptions() == 0) {
+        qp_.adapter().report({.id = "requests-discarded",
+                              .details = {{"qp", qp_.number()}, {"count", unsent}},
+                              .severity = Severity::Warning});
+    }
     queue_.clear();
     cursor_ = reads_outstanding_ = 0;
     freed_ = posted_;

@@ -164,16 +164,12 @@ void Responder::refuse(Packet& packet, Refusal refusal) {
 }
 
 Responder::Answer Responder::answer_to(const Packet& packet, Message message) const {
-    Answer answer{.message = message,
-                  .psn = packet.bth().psn,
-                  .aeth = {.msn = msn_},
-                  .cause = packet.cause,
-                  .provenance = {.requester = packet.provenance.requester,
-                                 .request = packet.provenance.request}};
-    if (message != Message::Acknowledge) {
-        answer.provenance.known = qp_.owner().known;
-    }
-    return answer;
+    return {.message = message,
+            .psn = packet.bth().psn,
+            .aeth = {.msn = msn_},
+            .cause = packet.cause,
+            .provenance = {.requester = packet.provenance.requester,
+                           .request = packet.provenance.request}};
 }
 
 void Responder::send(Answer answer) {
@@ -214,6 +210,9 @@ PacketPtr Responder::make_packet(Answer& answer) {
     transport.aeth = answer.aeth;
     transport.original = answer.original;
     packet->from_memory = answer.message != Message::Acknowledge;
+    if (packet->from_memory) {
+        packet->provenance.known = qp_.owner().known;
+    }
     if (packet->from_memory && !answer.repeated && wire::info_of(transport.bth.opcode).is_last()) {
         releases_.push_back(qp_.adapter().now() + qp_.adapter().profile().dma_read);
     }

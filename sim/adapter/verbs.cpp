@@ -4,6 +4,19 @@
 #include <bit>
 
 namespace rdmalab::sim {
+namespace {
+
+ObjectKind subject_of(AsyncEventType type) {
+    switch (type) {
+    case AsyncEventType::CqError: return ObjectKind::Cq;
+    case AsyncEventType::SrqLimitReached: return ObjectKind::Srq;
+    case AsyncEventType::PortActive:
+    case AsyncEventType::PortError: return ObjectKind::Device;
+    default: return ObjectKind::Qp;
+    }
+}
+
+} // namespace
 
 Verbs::Verbs(Adapter& adapter, Owner& owner)
     : adapter_(adapter), objects_(adapter.objects()), opening_{.owner = owner, .site = adapter} {
@@ -266,6 +279,9 @@ void Verbs::remove(ObjectKind kind, std::uint32_t number) {
     if (const auto pd = owned_.extract({kind, number}).mapped()) {
         --objects_.pds[*pd].users;
     }
+    std::erase_if(opening_.events, [&](const AsyncEvent& event) {
+        return subject_of(event.type) == kind && event.subject == number;
+    });
     switch (kind) {
     case ObjectKind::Pd: objects_.pds.erase({number}); break;
     case ObjectKind::Mr: remove_key({number}); break;

@@ -10,7 +10,9 @@ using State = ConnectionManager::State;
 /// Linux's range for ports that it picks itself.
 constexpr std::uint32_t first_free_port = 32768;
 constexpr std::uint32_t free_ports = 28232;
-constexpr Duration resolve_timeout = 2s;
+/// As ARP would ask, within the usual timeout of 2 s.
+constexpr Duration neighbour_interval = 1s;
+constexpr unsigned neighbour_tries = 3;
 constexpr IpAddress loopback{0x7f00'0001};
 /// RDMA_UDP_QKEY.
 constexpr QKey datagram_qkey{0x0123'4567};
@@ -60,8 +62,8 @@ void ConnectionManager::destroy(Id& id) {
 
 void ConnectionManager::raise(Id& id, CmEvent event) const {
     id.events.push_back(std::move(event));
-    if (signal_ != nullptr) {
-        signal_->notify();
+    if (owner_ != nullptr) {
+        owner_->changed.notify();
     }
 }
 
@@ -106,11 +108,7 @@ Errno ConnectionManager::bind(Id& id, SocketAddress address) {
              .details = {{"address", address.ip}, {"own", addresses_.of(host_).front().address}}});
     }
     if (!is_wildcard && interface->port == nullptr) {
-        return site_.refuse(Errno::NoDevice,
-                            {.id = "cm-management-address",
-                             .details = {{"address", address.ip},
-                                         {"owner", site_.world().fabric()[host_].name},
-                                         {"right", addresses_.of(host_).front().address}}});
+        return site_.refuse(Errno::NoDevice, explain_management(*interface));
     }
     const Errno error = claim_port(id, {is_wildcard ? IpAddress{} : address.ip, address.port});
     if (error == Errno::Ok) {
@@ -161,45 +159,53 @@ Errno ConnectionManager::resolve_address(Id& id, SocketAddress peer, IpAddress s
     if (error != Errno::Ok) {
         return error;
     }
-    const Interface* own = id.interface != nullptr ? id.interface : usual_interface();
-    const Interface* other = peer.ip == loopback ? own : addresses_.find(peer.ip);
-    const auto is_up = [](const Interface* end) {
-        return end != nullptr && end->port != nullptr && end->port->state() == PortState::Active;
-    };
-    if (other != nullptr && other->port == nullptr) {
-        fail_to_resolve(id, Errno::NoDevice,
-                        {.id = "cm-management-address",
-                         .details = {{"address", peer.ip},
-                                     {"owner", site_.world().fabric()[other->host].name},
-                                     {"right", addresses_.of(other->host).front().address}}},
-                        {});
-    } else if (!is_up(own)) {
-        fail_to_resolve(id, Errno::NetworkUnreachable, {.id = "cm-no-active-port"}, {});
-    } else if (!peer.ip.is_multicast() && !is_up(other)) {
-        const bool is_near = AddressPlan::is_on_rdma_network(peer.ip);
-        fail_to_resolve(id, is_near ? Errno::TimedOut : Errno::NetworkUnreachable,
-                        {.id = "cm-no-neighbour", .details = {{"address", peer.ip}}},
-                        is_near ? resolve_timeout : Duration{});
-    } else {
-        id.interface = own;
-        id.local.ip = own->address;
-        id.peer = {other != nullptr ? other->address : peer.ip, peer.port};
-        id.path = {.dgid = other != nullptr ? other->port->gid() : Gid{}, .sgid = own->port->gid()};
-        id.state = State::AddressResolved;
-        raise(id, {.type = CmEventType::AddressResolved});
-    }
+    id.state = State::ResolvingAddress;
+    id.peer = peer;
+    find_neighbour(id, neighbour_tries);
     return Errno::Ok;
 }
 
-void ConnectionManager::fail_to_resolve(Id& id, Errno error, Problem problem, Duration delay) {
-    site_.report(std::move(problem));
-    id.state = State::ResolvingAddress;
-    site_.engine().after(delay, [this, number = id.number, error] {
-        if (Id* waiting = ids_.find(number)) {
-            waiting->state = State::Bound;
-            raise(*waiting, {.type = CmEventType::AddressError, .error = error});
-        }
-    });
+void ConnectionManager::find_neighbour(Id& id, unsigned tries) {
+    const IpAddress address = id.peer.ip;
+    const Interface* own = id.interface != nullptr ? id.interface : usual_interface();
+    const Interface* other = address == loopback ? own : addresses_.find(address);
+    const auto is_up = [](const Interface* end) {
+        return end != nullptr && end->port != nullptr && end->port->state() == PortState::Active;
+    };
+    const auto fail = [&](Errno error, Problem problem) {
+        site_.report(std::move(problem));
+        id.state = State::Bound;
+        raise(id, {.type = CmEventType::AddressError, .error = error});
+    };
+    const bool is_near = AddressPlan::is_on_rdma_network(address);
+    if (other != nullptr && other->port == nullptr) {
+        fail(Errno::NoDevice, explain_management(*other));
+    } else if (!is_up(own)) {
+        fail(Errno::NetworkUnreachable, {.id = "cm-no-active-port"});
+    } else if (address.is_multicast() || is_up(other)) {
+        id.interface = own;
+        id.local.ip = own->address;
+        id.peer.ip = other != nullptr ? other->address : address;
+        id.path = {.dgid = other != nullptr ? other->port->gid() : Gid{}, .sgid = own->port->gid()};
+        id.state = State::AddressResolved;
+        raise(id, {.type = CmEventType::AddressResolved});
+    } else if (is_near && tries > 1) {
+        site_.engine().after(neighbour_interval, [this, number = id.number, tries] {
+            if (Id* waiting = ids_.find(number)) {
+                find_neighbour(*waiting, tries - 1);
+            }
+        });
+    } else {
+        fail(is_near ? Errno::TimedOut : Errno::NetworkUnreachable,
+             {.id = "cm-no-neighbour", .details = {{"address", address}}});
+    }
+}
+
+Problem ConnectionManager::explain_management(const Interface& interface) const {
+    return {.id = "cm-management-address",
+            .details = {{"address", interface.address},
+                        {"owner", site_.world().fabric()[interface.host].name},
+                        {"right", addresses_.of(interface.host).front().address}}};
 }
 
 driver::Outcome<QpAttributes> ConnectionManager::qp_attributes(const Id& id, QpState state) const {
@@ -252,6 +258,9 @@ bool ConnectionManager::on_mad(Port& port, Packet& packet) {
         const Interface& interface =
             *std::ranges::find(addresses_.of(host_), &port, &Interface::port);
         const Arrival arrival{interface, packet.headers.lrh.slid, mad->transaction, packet.cause};
+        if (owner_ != nullptr) {
+            owner_->known.learn(packet.provenance.known);
+        }
         std::visit([&](const auto& message) { on(arrival, message); }, mad->message);
         return true;
     }

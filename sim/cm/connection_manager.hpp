@@ -60,7 +60,8 @@ public:
 
     ConnectionManager(World& world, HostId host, const AddressPlan& addresses);
 
-    void tell(Signal& signal) { signal_ = &signal; }
+    /// The process whose ids these are.
+    void serve(Owner& owner) { owner_ = &owner; }
     Id& operator[](CmIdNumber number) const { return ids_[number]; }
 
     // Ids and their addresses: connection_manager.cpp.
@@ -104,7 +105,8 @@ private:
                  Cause event = {}) const;
     Errno claim_port(Id& id, SocketAddress address);
     const Interface* usual_interface() const;
-    void fail_to_resolve(Id& id, Errno error, Problem problem, Duration delay);
+    void find_neighbour(Id& id, unsigned tries);
+    Problem explain_management(const Interface& interface) const;
     Id* find_id(const std::function<bool(const Id&)>& matches) const;
 
     void ask(const Id& id, wire::SaMad mad, CmEventType failure,
@@ -113,8 +115,9 @@ private:
 
     Errno check_parameters(const Id& id, const ConnectionParameters& parameters,
                            std::size_t most_private_data, Cause call) const;
-    static void say(const Id& id, const wire::CmMessage& message, Cause cause);
-    static void answer(const Arrival& arrival, const wire::CmMessage& message);
+    void say(const Id& id, const wire::CmMessage& message, Cause cause) const;
+    void answer(const Arrival& arrival, const wire::CmMessage& message) const;
+    Knowledge known() const { return owner_ != nullptr ? owner_->known : Knowledge{}; }
     void insist(Id& id, State state, const wire::CmMessage& message, Cause cause);
     void refuse_peer(Id& id, std::uint16_t reason, ByteView private_data, Cause cause);
     void hang_up(Id& id);
@@ -135,7 +138,7 @@ private:
     Random random_;
     /// Makes this host's communication ids differ from others'.
     std::uint32_t id_mask_;
-    Signal* signal_ = nullptr;
+    Owner* owner_ = nullptr;
     Table<CmIdNumber, Id> ids_;
     MadSender sender_;
     std::uint64_t transactions_;

@@ -27,14 +27,14 @@ Errno ConnectionManager::check_parameters(const Id& id, const ConnectionParamete
     return problem ? site_.refuse(Errno::Invalid, std::move(*problem), call) : Errno::Ok;
 }
 
-void ConnectionManager::say(const Id& id, const wire::CmMessage& message, Cause cause) {
+void ConnectionManager::say(const Id& id, const wire::CmMessage& message, Cause cause) const {
     answer({*id.interface, id.path.dlid, id.transaction, cause}, message);
 }
 
-void ConnectionManager::answer(const Arrival& arrival, const wire::CmMessage& message) {
+void ConnectionManager::answer(const Arrival& arrival, const wire::CmMessage& message) const {
     arrival.interface.adapter->send_mad(*arrival.interface.port, arrival.from,
                                         wire::emit(wire::CmMad{arrival.transaction, message}),
-                                        arrival.cause);
+                                        arrival.cause, known());
 }
 
 /// Enters `state`, and sends the message until it is answered.
@@ -60,6 +60,7 @@ void ConnectionManager::insist(Id& id, State state, const wire::CmMessage& messa
                                   .to = id.path.dlid,
                                   .mad = wire::emit(wire::CmMad{id.transaction, message}),
                                   .cause = cause,
+                                  .known = known(),
                                   .interval = interval,
                                   .tries = tries,
                                   .give_up = give_up});

@@ -22,7 +22,7 @@ void MadSender::try_again(Ticket ticket) {
             adapter.world().last_loss_of({adapter.id(), wire::gsi_qpn}));
         return;
     }
-    adapter.send_mad(*request.from->port, request.to, request.mad, request.cause);
+    adapter.send_mad(*request.from->port, request.to, request.mad, request.cause, request.known);
     adapter.engine().after(request.interval, [this, ticket] { try_again(ticket); });
 }
 

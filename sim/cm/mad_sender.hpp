@@ -12,6 +12,7 @@ public:
         Lid to{};
         wire::MadBytes mad{};
         Cause cause{};
+        Knowledge known{};
         Duration interval{};
         unsigned tries = 0;
         /// It gets the finding for the last loss at that port, if there was one.

@@ -29,12 +29,14 @@ void Scheduler::run(std::vector<std::function<void()>> programs) {
         while (running_ > 0 && !failure_ && engine_.step(limit)) {
         }
         if (running_ > 0 && !failure_) {
+            bool time_is_up = is_busy(limit);
             for (const auto& task : tasks_) {
                 if (task->waiting != nullptr) {
+                    time_is_up = time_is_up || task->waiting->deadline != forever;
                     task->waiting->explain();
                 }
             }
-            give_up_(!engine_.idle());
+            give_up_(time_is_up);
         }
     } catch (...) {
         failure_ = std::current_exception();
@@ -43,6 +45,11 @@ void Scheduler::run(std::vector<std::function<void()>> programs) {
     if (failure_) {
         std::rethrow_exception(std::exchange(failure_, nullptr));
     }
+}
+
+/// Events beyond the limit may be only timers that no longer matter, if it has long been quiet.
+bool Scheduler::is_busy(Time limit) const {
+    return !engine_.idle() && limit - engine_.now() < time_limit_ / 2;
 }
 
 void Scheduler::start(std::function<void()> program) {
@@ -75,7 +82,7 @@ void Scheduler::unwind() {
 
 void Scheduler::wake_at(Time time, std::size_t index, std::uint64_t wait) {
     engine_.at(time, [this, index, wait] {
-        if (index < tasks_.size() && tasks_[index]->wait == wait) {
+        if (!unwinding_ && index < tasks_.size() && tasks_[index]->wait == wait) {
             resume(*tasks_[index]);
         }
     });
@@ -84,7 +91,9 @@ void Scheduler::wake_at(Time time, std::size_t index, std::uint64_t wait) {
 void Scheduler::resume(Task& task) {
     if (!task.fiber->ended()) {
         current_ = &task;
+        task.other_exceptions = std::uncaught_exceptions() - task.own_exceptions;
         task.fiber->resume();
+        task.own_exceptions = std::uncaught_exceptions() - task.other_exceptions;
         current_ = nullptr;
     }
 }
@@ -113,15 +122,20 @@ bool Scheduler::wait(const Wait& wait) {
         task.waiting = nullptr;
         std::erase(wait.signal.waiters_, waiter);
     }
-    if (std::uncaught_exceptions() > 0) {
-        return false; // A destructor is calling, and must not be thrown out of.
+    // A destructor must not be thrown out of. One may be calling, to disconnect or to drain a CQ.
+    if (std::uncaught_exceptions() > task.other_exceptions) {
+        return wait_outside(wait);
+    }
+    if (wait.is_brief && task.grace > 0) {
+        --task.grace;
+        return false;
     }
     throw Unwind{};
 }
 
 bool Scheduler::wait_outside(const Wait& wait) {
     const Time limit = deadline_after(engine_.now(), time_limit_);
-    if (wait.deadline != forever) {
+    if (wait.deadline != forever && wait.deadline > engine_.now()) {
         engine_.at(wait.deadline, [] {});
     }
     while (!wait.ready()) {
@@ -130,7 +144,7 @@ bool Scheduler::wait_outside(const Wait& wait) {
         }
         if (!engine_.step(limit)) {
             wait.explain();
-            give_up_(!engine_.idle());
+            give_up_(is_busy(limit) || wait.deadline != forever);
         }
     }
     return true;

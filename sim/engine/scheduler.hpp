@@ -17,6 +17,8 @@ public:
         Time deadline;
         /// Reports what is being waited for, should the wait never end.
         const std::function<void()>& explain;
+        /// Only the CPU time of a call, which even a destructor may make.
+        bool is_brief = false;
     };
 
     /// Called once a run is stuck and its waits have been explained. It must throw.
@@ -44,8 +46,14 @@ private:
         const Wait* waiting = nullptr;
         /// Numbers the present wait, so that a wake-up meant for an earlier one is ignored.
         std::uint64_t wait = 0;
+        /// Fibers share their thread's count of exceptions in flight; these tell whose they are.
+        int own_exceptions = 0;
+        int other_exceptions = 0;
+        /// How many more brief calls it may finish once its run is over.
+        unsigned grace = 1000;
     };
 
+    bool is_busy(Time limit) const;
     void start(std::function<void()> program);
     void wake_at(Time time, std::size_t index, std::uint64_t wait);
     void resume(Task& task);

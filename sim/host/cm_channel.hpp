@@ -9,7 +9,7 @@ class CmChannel final : public driver::ConnectionManager {
 public:
     CmChannel(Process& process, sim::ConnectionManager& manager)
         : process_(process), manager_(manager) {
-        manager.tell(process.owner().changed);
+        manager.serve(process.owner());
     }
 
     driver::Outcome<CmIdNumber> create_id(QpType type) override {
@@ -65,7 +65,7 @@ public:
         const auto stuck = [&] {
             return Problem{.id = "stuck-on-cm", .details = {{"address", manager_[id].local}}};
         };
-        if (!process_.wait([&] { return !events.empty(); }, std::max(timeout, call_time), stuck)) {
+        if (!process_.await([&] { return !events.empty(); }, timeout, stuck)) {
             return std::nullopt;
         }
         CmEvent event = std::move(events.front());

@@ -54,9 +54,13 @@ OpenDevice::Outcome<Region> OpenDevice::register_memory(PdId pd, std::span<std::
 Errno OpenDevice::destroy(ObjectKind kind, std::uint32_t number) {
     const Errno error = verbs_.destroy(kind, number);
     if (error == Errno::Ok && kind == ObjectKind::Mr) {
-        process_.memory().unmap(mapped_.extract(MemoryKey{number}).mapped());
+        abandon_region(MemoryKey{number});
     }
     return error;
+}
+
+void OpenDevice::abandon_region(MemoryKey lkey) {
+    process_.memory().unmap(mapped_.extract(lkey).mapped());
 }
 
 OpenDevice::Outcome<driver::QpStatus> OpenDevice::query_qp(Qpn qp) {
@@ -151,17 +155,15 @@ Problem OpenDevice::explain_silent(ChannelId channel) const {
 
 std::optional<CqId> OpenDevice::next_cq_event(ChannelId channel, Duration timeout) {
     const auto ready = [&] { return !verbs_.channel(channel).fired.empty(); };
-    if (process_.wait(ready, std::max(timeout, adapter_.profile().system_call),
-                      [&] { return explain_silent(channel); })) {
+    if (process_.await(ready, timeout, [&] { return explain_silent(channel); })) {
         process_.spend(CpuWork::Interrupt, adapter_.profile().interrupt);
     }
     return pop(verbs_.channel(channel).fired);
 }
 
 std::optional<AsyncEvent> OpenDevice::next_async_event(Duration timeout) {
-    process_.wait([&] { return !verbs_.events().empty(); },
-                  std::max(timeout, adapter_.profile().system_call),
-                  [] { return Problem{.id = "stuck-on-event"}; });
+    process_.await([&] { return !verbs_.events().empty(); }, timeout,
+                   [] { return Problem{.id = "stuck-on-event"}; });
     return pop(verbs_.events());
 }
 

@@ -48,6 +48,7 @@ public:
         return kernel().create_qp(setup);
     }
     Errno destroy(ObjectKind kind, std::uint32_t number) override;
+    void abandon_region(MemoryKey lkey) override;
 
     Errno modify_qp(Qpn qp, const QpAttributes& change, Cause call) override {
         return kernel().qp(qp).modify(change, call);

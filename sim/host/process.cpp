@@ -12,6 +12,7 @@ namespace {
 /// One way, by TCP over a management network. An estimate.
 constexpr Duration out_of_band_latency = 25us;
 constexpr Duration clock_read_time = 20ns;
+constexpr Duration system_call_time = 1us;
 /// A loop of empty polls overshoots a deadline of its own by at most this share, or this long.
 constexpr std::int64_t back_off_share = 64;
 constexpr Duration longest_back_off = 50us;
@@ -19,6 +20,14 @@ constexpr Duration longest_back_off = 50us;
 /// Hosts get different addresses, so that using one's own for the peer's fails as it would.
 Address first_address(HostId host) {
     return {0x7f00'0000'0000 + (std::uint64_t{host.value % 0x100} << 32U) + 0x1'0000};
+}
+
+bool never() {
+    return false;
+}
+
+Problem sleeping() {
+    return {.id = "stuck-sleeping"};
 }
 
 /// Counts its program among those that watch their memory.
@@ -103,14 +112,14 @@ driver::ConnectionManager& Process::connection_manager() {
 Time Process::read_clock() {
     // Time passes only inside calls, so a loop that does nothing but watch the clock needs help.
     if (last_clock_read_ == now()) {
-        back_off(clock_read_time, [] { return Problem{.id = "stuck-sleeping"}; });
+        back_off(clock_read_time, sleeping);
     }
     last_clock_read_ = now();
     return now();
 }
 
 bool Process::wait(const std::function<bool()>& ready, Duration timeout,
-                   const std::function<Problem()>& stuck) {
+                   const std::function<Problem()>& stuck, bool is_brief) {
     const Time since = idling_.until == now() ? idling_.since : now();
     const std::function explain = [&] {
         Problem problem = stuck();
@@ -121,17 +130,22 @@ bool Process::wait(const std::function<bool()>& ready, Duration timeout,
     return all_.scheduler().wait({.signal = owner_.changed,
                                   .ready = ready,
                                   .deadline = deadline_after(now(), std::max(timeout, Duration{})),
-                                  .explain = explain});
+                                  .explain = explain,
+                                  .is_brief = is_brief});
 }
 
 void Process::sleep_for(Duration duration) {
-    wait([] { return false; }, duration, [] { return Problem{.id = "stuck-sleeping"}; });
+    if (duration > Duration{}) {
+        wait(never, duration, sleeping);
+    } else {
+        back_off(clock_read_time, sleeping);
+    }
 }
 
 void Process::spend(trace::CpuWork work, Duration duration) {
     site_.emit({}, trace::CpuBusy{work, duration});
     cpu_time_ += duration;
-    sleep_for(duration);
+    wait(never, duration, sleeping, /*is_brief=*/true);
 }
 
 bool Process::spin(const std::function<bool()>& ready, Duration timeout,
@@ -165,9 +179,21 @@ void Process::back_off(Duration least, const std::function<Problem()>& stuck) {
     }
 }
 
+bool Process::await(const std::function<bool()>& ready, Duration timeout,
+                    const std::function<Problem()>& stuck) {
+    if (timeout <= Duration{} && !ready()) {
+        back_off(system_call_time, stuck);
+    }
+    return wait(ready, timeout, stuck);
+}
+
 bool Process::wait_for_memory(const std::function<bool()>& ready, Duration timeout) {
     const Watching watching(owner_);
-    return spin(ready, timeout, [] { return Problem{.id = "stuck-on-memory"}; });
+    const auto stuck = [] { return Problem{.id = "stuck-on-memory"}; };
+    if (timeout <= Duration{} && !ready()) {
+        back_off(clock_read_time, stuck);
+    }
+    return spin(ready, timeout, stuck);
 }
 
 void Process::send(HostId to, Bytes message) {

@@ -38,13 +38,17 @@ public:
     void spend(trace::CpuWork work, Duration duration);
     /// Sleeps until `ready` or the timeout. `stuck` says what for, should neither ever come.
     bool wait(const std::function<bool()>& ready, Duration timeout,
-              const std::function<Problem()>& stuck);
+              const std::function<Problem()>& stuck, bool is_brief = false);
     /// The same, with the CPU busy all the while.
     bool spin(const std::function<bool()>& ready, Duration timeout,
               const std::function<Problem()>& stuck);
     /// A look that found nothing, as part of what may be a loop. The longer such looks have gone
     /// on, the longer it parks, until anything changes for this process.
     void back_off(Duration least, const std::function<Problem()>& stuck);
+
+    /// As `wait`, but with no timeout it is such a look.
+    bool await(const std::function<bool()>& ready, Duration timeout,
+               const std::function<Problem()>& stuck);
 
 private:
     struct Message {

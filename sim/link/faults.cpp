@@ -23,6 +23,21 @@ void Faults::add(const fabric::RandomLoss& loss, std::vector<NodeId> senders, st
                       .probability = loss.probability});
 }
 
+std::vector<fabric::Fault> Faults::unused() const {
+    std::vector<fabric::Fault> faults;
+    for (const Rule& rule : rules_) {
+        if (rule.matched >= rule.fault.nth) {
+            continue;
+        }
+        if (rule.dice) {
+            faults.emplace_back(fabric::RandomLoss{rule.fault.match, rule.probability});
+        } else {
+            faults.emplace_back(rule.fault);
+        }
+    }
+    return faults;
+}
+
 bool Faults::Rule::matches(const Node& sender, const Packet& packet) const {
     const fabric::PacketMatch& match = fault.match;
     if (match.packet ? *match.packet != packet.id : packet.is_management()) {

@@ -15,6 +15,8 @@ public:
     void add(const fabric::PacketFault& fault, std::vector<NodeId> senders);
     void add(const fabric::RandomLoss& loss, std::vector<NodeId> senders, std::uint64_t seed);
 
+    /// Those that no packet has met so far.
+    std::vector<fabric::Fault> unused() const;
     bool empty() const { return rules_.empty(); }
     /// Decides the fate of a packet that is about to leave. Returns how long to hold it back.
     Duration judge(const Node& sender, Packet& packet);

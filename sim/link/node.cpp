@@ -63,8 +63,12 @@ bool Node::accept(Packet& packet) const {
 
 FindingId Node::drop(Packet& packet, Problem problem) const {
     problem.details.emplace_back("packet", label_of(packet));
-    const FindingId finding =
-        report(std::move(problem), packet.cause, packet.provenance.requester.key() + 1);
+    // An error ends its connection, so another is a new story. Lesser drops are counted together.
+    const std::uint64_t subject =
+        problem.severity == Severity::Error
+            ? 0
+            : packet.provenance.requester.key() * 2 + number_of(problem.severity) + 1;
+    const FindingId finding = report(std::move(problem), packet.cause, subject);
     world().last_loss[packet.provenance.requester] = finding;
     drop(packet, finding);
     return finding;

@@ -11,8 +11,8 @@ TEST_CASE("RNR timer codes stand for the times in Linux's enum ib_rnr_timeout") 
                                     16,    24,   32,   48,    64,    96,    128,   192,
                                     256,   384,  512,  768,   1024,  1536,  2048,  3072,
                                     4096,  6144, 8192, 12288, 16384, 24576, 32768, 49152};
-    for (std::uint8_t code = 0; code < tens_of_us.size(); ++code) {
-        CHECK(rnr_delay(code) == Duration(10us) * tens_of_us.at(code));
+    for (std::size_t code = 0; code < tens_of_us.size(); ++code) {
+        CHECK(rnr_delay(static_cast<std::uint8_t>(code)) == Duration(10us) * tens_of_us.at(code));
     }
 }
 

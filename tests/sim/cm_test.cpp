@@ -100,6 +100,17 @@ TEST_CASE_FIXTURE(Meeting, "the management address is explained, with the one to
     CHECK(detail("cm-management-address", "right") == to_text(b.host.interfaces().front().address));
 }
 
+TEST_CASE_FIXTURE(Meeting, "an address resolves once its link has come back") {
+    fault("link-down:node=h1");
+    fault("link-up:node=h1,after=5ms");
+    CHECK(find_route() == CmEventType::RouteResolved);
+}
+
+TEST_CASE_FIXTURE(Meeting, "ids that are alive at the end are leaks too") {
+    simulation->finish();
+    CHECK(detail("leaked", "objects") == Containing{"1 rdma_cm_id"});
+}
+
 TEST_CASE("switches copy a multicast to the ports that have joined, and to no others") {
     const IpAddress address{0xe000'0105};
     const auto simulation = sim::open("star:hosts=20");

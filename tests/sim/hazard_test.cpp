@@ -234,6 +234,87 @@ TEST_CASE_FIXTURE(Rig, "a loop of empty polls sees its completion on time, and c
     CHECK(events<trace::PollEmpty>().size() == 1);
 }
 
+TEST_CASE_FIXTURE(Rig, "waits of no length let time pass, so that loops of them end") {
+    join(a, b);
+    a.post(a.request(Operation::Write, b, 8));
+    while (!b.host.wait_for_memory([&] { return b.memory[0] == a.memory[0]; }, 0ns)) {
+    }
+    while (simulation->now() < start + 1ms) {
+        a.host.sleep_for(-1ns);
+    }
+    CHECK(a.cq.poll().has_value());
+}
+
+TEST_CASE_FIXTURE(Rig, "a destructor may drain its QP while the run is being unwound") {
+    struct Draining {
+        End& end;
+        Status& seen;
+        ~Draining() {
+            seen = end.qp.modify({.state = QpState::Error}) ? end.cq.wait().status : seen;
+        }
+    };
+    join(a, b);
+    b.post_receive(8);
+    Status seen = Status::Success;
+    CHECK_THROWS_AS(simulation->run({{"h1",
+                                      [&](Host& host) {
+                                          const Draining draining{b, seen};
+                                          host.receive<int>("h0");
+                                      }}}),
+                    RunStuck);
+    CHECK(seen == Status::Flushed);
+}
+
+TEST_CASE_FIXTURE(Rig, "destroying a QP before its last request is sent is reported") {
+    join(a, b);
+    a.post(a.request(Operation::Send, b, 8));
+    a.qp.destroy().value();
+    CHECK(findings() == Texts{"requests-discarded"});
+}
+
+TEST_CASE_FIXTURE(Rig,
+                  "reconnecting with new PSNs draws no warning, and a new mistake a new finding") {
+    for (const std::uint32_t offset : {20000U, 30000U}) {
+        const Endpoint left = endpoint_of(a.device, a.qp, Psn{offset});
+        const Endpoint right = endpoint_of(b.device, b.qp, Psn{offset});
+        a.qp.modify({.state = QpState::Reset}).value();
+        connect(a.device, a.qp, left, right).value();
+        b.qp.modify({.state = QpState::Reset}).value();
+        connect(b.device, b.qp, right, left).value();
+        SendRequest write = a.request(Operation::Write, b, 8);
+        write.remote = b.region.remote(offset);
+        CHECK(a.finish(write) == Status::RemoteAccess);
+        CHECK(detail("out-of-range", "address") == to_text(write.remote.address));
+    }
+    CHECK(findings() == Texts{"out-of-range", "remote-error", "out-of-range", "remote-error"});
+}
+
+TEST_CASE_FIXTURE(Rig, "memory that goes away under a bound window is not written") {
+    join(a, b);
+    auto window = b.pd.allocate_window().value();
+    SendRequest write = a.request(Operation::Write, b, 8);
+    {
+        Bytes memory(8);
+        const auto region =
+            b.pd.register_memory(memory, Access::LocalWrite | Access::WindowBind).value();
+        const WindowBinding binding = window.next_binding(region.all(), Access::RemoteWrite);
+        REQUIRE(b.finish({.operation = Operation::BindWindow, .binding = binding}) ==
+                Status::Success);
+        write.remote = {binding.range.address, binding.rkey};
+    }
+    CHECK(a.finish(write) == Status::RemoteAccess);
+    CHECK(findings() == Texts{"in-use", "memory-gone", "remote-error"});
+}
+
+TEST_CASE_FIXTURE(Rig, "a fault that no packet meets is known to be unused") {
+    join(a, b);
+    fault("drop:opcode=read");
+    fault("drop:opcode=ack");
+    CHECK(a.finish(a.request(Operation::Write, b, 8)) == Status::Success);
+    REQUIRE(simulation->unused_faults().size() == 1);
+    CHECK(to_text(simulation->unused_faults()[0]) == Containing{"read"});
+}
+
 TEST_CASE("a loop that only watches the clock ends") {
     const auto simulation = sim::open("pair");
     simulation->run({{"h0", [](Host& host) {
