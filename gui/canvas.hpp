@@ -55,6 +55,7 @@ public:
     Point pointer() const;
     /// What is drawn from now on does, or does not, answer the pointer.
     void set_live(bool live) { live_ = live; }
+    bool is_live() const { return live_; }
 
     /// To be shown while the pointer is over the box.
     void hint(Rect box, std::string_view text);

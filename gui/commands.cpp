@@ -86,7 +86,9 @@ void show_next_finding(Session& session) {
         std::ranges::copy_if(session.walkthrough()->with_causes(leading), std::back_inserter(all),
                              [&](auto id) { return std::ranges::find(all, id) == all.end(); });
     }
-    if (const auto next = after(session.selection().finding, all)) {
+    if (!session.selection().finding && !all.empty()) {
+        session.show_finding(session.walkthrough()->finding_in_focus());
+    } else if (const auto next = after(session.selection().finding, all)) {
         session.show_finding(*next);
     }
 }

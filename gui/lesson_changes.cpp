@@ -56,6 +56,11 @@ void draw_parameter(Frame& frame, Walkthrough& walk, Rect& page,
     const std::string usual = value_in(walk.scenario_run().usual_values, name);
     std::string value = changed ? frame.session.settings().parameters.at(name) : usual;
     value = refused ? failure->typed : value;
+    if (std::string& refocus = frame.session.arrangement().refocus;
+        refocus == name && canvas.is_live()) {
+        refocus.clear();
+        take_focus = true;
+    }
 
     const float top = page.y;
     if (!parameter.choices.empty()) {

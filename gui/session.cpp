@@ -176,6 +176,7 @@ void Session::update(double seconds) {
             const auto typed = request.settings.parameters.find(request.parameter);
             if (dynamic_cast<const InputError*>(&error) != nullptr &&
                 typed != request.settings.parameters.end()) {
+                arrangement_.refocus = request.parameter;
                 std::tie(failure_->parameter, failure_->typed) = *typed;
             }
         }

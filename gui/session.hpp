@@ -30,6 +30,8 @@ struct Arrangement {
     bool packets_enlarged = false;
     /// For one frame: put the cursor in the step's first field, and turn the lesson's page.
     bool focus_field = false;
+    /// For one frame: the parameter whose value was just refused, so that typing can go on there.
+    std::string refocus{};
     int pages_to_turn = 0;
 };
 

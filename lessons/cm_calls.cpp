@@ -63,7 +63,9 @@ void cm_disconnect(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
 
 void get_cm_event(Stage& stage, Actor& actor, const Arguments& arguments) {
     CmId& id = id_of(actor, arguments);
-    const auto event = id.next_event(arguments.time("wait", patience));
+    // The CM takes some 6 s to send a lost message again, which only the simulator can cause.
+    const Duration usual = stage.simulation() != nullptr ? 4 * patience : patience;
+    const auto event = id.next_event(arguments.time("wait", usual));
     actor.publish("event", event ? to_text(event->type) : "none");
     if (event && event->request) {
         actor.store("connection", id.take_request(*event));

@@ -81,7 +81,7 @@ Lesson load_lesson(const std::string& name_or_folder) {
                 parse_unsigned(name_or_folder) == number) {
                 return load_folder(course / name, number);
             }
-            known.push_back(name);
+            known.push_back(parse_unsigned(name_or_folder) ? std::to_string(number) : name);
         }
     }
     std::error_code unreadable;

@@ -50,15 +50,26 @@ void validate(const Lesson& lesson, const RunSettings& settings) {
     }
 }
 
+std::vector<std::string> faults_for(const Scenario& scenario, const RunSettings& settings) {
+    std::vector<std::string> all;
+    for (const auto& [where, faults] : settings.faults) {
+        if (where.empty() || where == scenario.name) {
+            all.insert(all.end(), faults.begin(), faults.end());
+        }
+    }
+    return all;
+}
+
 std::unique_ptr<Backend> open_simulator(const fabric::Fabric& fabric, const Scenario& scenario,
                                         const RunSettings& settings) {
     auto simulation = std::make_unique<sim::Simulation>(
         fabric, sim::Options{.seed = settings.seed, .recording = all_events});
-    for (const auto& [where, faults] : settings.faults) {
-        if (where.empty() || where == scenario.name) {
-            for (const std::string& fault : faults) {
-                simulation->inject(fabric::parse_fault(fault));
-            }
+    for (const std::string& text : faults_for(scenario, settings)) {
+        const fabric::Fault fault = fabric::parse_fault(text);
+        try {
+            simulation->inject(fault);
+        } catch (const InputError& error) {
+            throw InputError("--fault " + text, error.what());
         }
     }
     return simulation;
@@ -203,7 +214,8 @@ trace::Trace take_trace(Backend& backend) {
 }
 
 ScenarioRun run_scenario(const Lesson& lesson, const Scenario& scenario,
-                         const RunSettings& settings, const fabric::Fabric& fabric) {
+                         const RunSettings& settings, const fabric::Fabric& fabric,
+                         std::map<std::string, bool>& has_struck) {
     const auto backend = settings.backend == BackendKind::Simulator
                              ? open_simulator(fabric, scenario, settings)
                              : open_hardware(fabric, settings);
@@ -214,6 +226,12 @@ ScenarioRun run_scenario(const Lesson& lesson, const Scenario& scenario,
     for (const Step& step : scenario.steps) {
         run.steps.push_back(
             runner.run(step, &step == &scenario.steps.back() ? nullptr : &step + 1));
+    }
+    for (const std::string& text : faults_for(scenario, settings)) {
+        const std::string fault = to_text(fabric::parse_fault(text));
+        has_struck[text] |=
+            std::ranges::none_of(stage.simulation()->unused_faults(),
+                                 [&](const auto& unused) { return to_text(unused) == fault; });
     }
     run.trace = take_trace(*backend);
     return run;
@@ -244,6 +262,7 @@ LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings) {
     validate(lesson, settings);
     LessonRun run{.lesson = lesson, .settings = settings};
     std::map<std::string, fabric::Fabric> fabrics;
+    std::map<std::string, bool> has_struck;
     for (const Scenario& scenario : lesson.scenarios) {
         const std::string source = settings.fabric.value_or(scenario.fabric);
         if (!fabrics.contains(source)) {
@@ -251,7 +270,14 @@ LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings) {
             fabrics[source] = std::move(fabric);
             run.warnings.insert(run.warnings.end(), warnings.begin(), warnings.end());
         }
-        run.scenarios.push_back(run_scenario(lesson, scenario, settings, fabrics[source]));
+        run.scenarios.push_back(
+            run_scenario(lesson, scenario, settings, fabrics[source], has_struck));
+    }
+    for (const auto& [fault, struck] : has_struck) {
+        if (!struck) {
+            run.warnings.push_back(
+                fmt::format("--fault {}: no packet met this fault, so it changed nothing", fault));
+        }
     }
     return run;
 }

@@ -57,7 +57,10 @@ FindingAccount account_of(const Trace& trace, FindingId id, Language language) {
     for (FindingId link = id;;) {
         const Finding& step = trace[link];
         flushed += step.flushed;
-        if (const std::string remedy = "remedy." + step.id; has_text(remedy)) {
+        // An injected fault needs no mending, but the failure that came of it may.
+        const bool is_injected_cause = link != id && step.id.starts_with("fault-");
+        if (const std::string remedy = "remedy." + step.id;
+            !is_injected_cause && has_text(remedy)) {
             account.remedy = text(remedy, language, details_of(trace, step));
         }
         if (!step.because || *step.because >= link) {

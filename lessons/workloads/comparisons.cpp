@@ -134,6 +134,8 @@ json::Value mtu_sweep(Stage& stage, const Arguments& arguments) {
     for (const auto& [mtu, name] : names(Mtu{})) {
         if (mtu <= largest) {
             rows.add(std::string(name), measure_write(stage, pair, mtu));
+        } else if (mtu <= Mtu::Bytes1024) {
+            stage.results().expect_gaps(); // Lessons count on the rows that most ports allow.
         }
     }
     return rows;

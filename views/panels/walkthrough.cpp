@@ -208,6 +208,12 @@ std::optional<PacketId> Walkthrough::packet_in_focus(Language language) {
     const auto rows = ladder_rows(language);
     const auto is_packet = [](const LadderRow& row) { return row.packet.has_value(); };
     if (player_.at_end_of_step()) {
+        // A step that stops at a packet's sending is about that packet.
+        const auto last = player_.stop().event;
+        if (const auto* sent = last ? trace()[*last].as<trace::PacketSent>() : nullptr;
+            sent != nullptr && result().calls.empty()) {
+            return sent->packet;
+        }
         const auto own = std::ranges::partition_point(
             rows, [&](const LadderRow& row) { return row.event.value < result().begin; });
         if (const auto first = std::find_if(own, rows.end(), is_packet); first != rows.end()) {

@@ -69,6 +69,7 @@ std::string kind_of(const TraceIndex& index, const Event& event) {
                    [](const AsyncEventRaised& raised) { return to_text(raised.event.type); },
                    [](const CpuBusy& busy) { return to_text(busy.work); },
                    [](const TimerExpired& expiry) { return to_text(expiry.timer); },
+                   [&](const PacketDropped& /*drop*/) { return index.place(event); },
                    [](const Sweep& sweep) { return to_text(sweep.phase); },
                    [&](const PacketSent& packet) {
                        const PacketStory* story = index.packet(packet.packet);
