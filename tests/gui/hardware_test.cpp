@@ -110,9 +110,10 @@ TEST_SUITE("softroce") {
             student.walk().player().go_to_step(step);
             student.look();
             CHECK(student.blemishes() == std::vector<std::string>{});
-            for (const char* simulated :
-                 {"under way", "not polled", "4xEDR", "Drop X", "no kernel"}) {
-                CHECK(!(student.text() == Containing{simulated}));
+            for (const std::string_view simulated :
+                 {"under way", "not polled", "4xEDR", "Drop", "no kernel"}) {
+                CHECK(std::ranges::count(student.screen().canvas().texts(), simulated,
+                                         &DrawnText::text) == 0);
             }
         }
         student.go_to("doorbell");
