@@ -221,12 +221,17 @@ void watch(const json::Value& step, Stage& stage, StepResult& result) {
     // Each nap is a small part of the time so far, so the run goes little past the event.
     const Duration shortest_nap = stage.simulation() != nullptr ? Duration(20ns) : Duration(1ms);
     std::size_t next = result.begin;
-    for (Duration waited{}; waited < patience;) {
+    // Once a QP has failed, only what is in flight is still to come.
+    Duration limit = patience;
+    for (Duration waited{}; waited < limit;) {
         for (const trace::Trace& trace = stage.trace(); next < trace.events.size(); ++next) {
             if (pattern.matches(trace.events[next], trace.fabric)) {
                 result.end = next + 1;
                 note(result, true, pattern.text(), "1");
                 return;
+            }
+            if (trace.events[next].as<trace::QpFailed>() != nullptr) {
+                limit = std::min<Duration>(limit, waited + 100us);
             }
         }
         const Duration nap = std::max(shortest_nap, waited / 8);

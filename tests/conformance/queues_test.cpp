@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(Pair, "a full send queue refuses the next request") {
     const std::vector<SendRequest> waiting(a.qp.capacity().max_send_wr, a.request(Send).from({}));
     gives(a.try_post(waiting), "OK");
     gives(a.try_post({a.request(Write)}), "ENOMEM");
-    finds("sq-full");
+    finds("sq-full requests-discarded"); // The case ends with its sends still waiting.
 }
 
 TEST_CASE_FIXTURE(Pair, "a slot is freed by polling, not by finishing") {
@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(Pair, "a slot is freed by polling, not by finishing") {
                   .evidence = "mlx5 provider: only a poll moves sq.tail"});
     CHECK(a.next().id == 1);
     gives(a.try_post({a.request(Write).from({})}), "OK");
-    finds("sq-full");
+    finds("sq-full requests-discarded"); // The case ends before the last is sent.
 }
 
 TEST_CASE_FIXTURE(Pair, "a queue of only unsignalled requests never drains") {

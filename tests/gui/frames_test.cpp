@@ -126,8 +126,7 @@ TEST_CASE("a wrong rkey is run, explained and undone, and the cursor stays") {
     CHECK(shows(student, "expected a whole number"));
     CHECK(!student.session().has_changes());
 
-    student.click("seven");
-    student.type("7");
+    student.type("7"); // The refused field has kept the keyboard.
     CHECK(student.walk().step().id == "post");
     student.go_to("poll");
     CHECK(shows(student, "rkey = 7"));
