@@ -115,8 +115,8 @@ TEST_CASE("a damaged trace is refused, or else refers only to what it holds") {
         error_of<InputError>([&] { file = trace::read_trace_file(path); });
         for (const trace::Trace& run : file.runs) {
             for (const trace::Event& event : run.events) {
-                RC_ASSERT(!event.host || event.host->value < run.fabric.hosts.size());
-                RC_ASSERT(!event.cause || run[*event.cause].time <= event.time);
+                RC_ASSERT((!event.host || event.host->value < run.fabric.hosts.size()));
+                RC_ASSERT((!event.cause || run[*event.cause].time <= event.time));
             }
         }
     });
