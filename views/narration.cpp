@@ -368,17 +368,6 @@ private:
     Language language_;
 };
 
-std::optional<PacketId> packet_of(const Event& event) {
-    return std::visit(
-        [](const auto& body) -> std::optional<PacketId> {
-            if constexpr (requires { body.packet; }) {
-                return body.packet;
-            }
-            return std::nullopt;
-        },
-        event.body);
-}
-
 bool is_trouble(const Event& event) {
     const auto failed = [](const auto& body) { return body.completion.status != Status::Success; };
     return event.error != Errno::Ok ||
@@ -428,6 +417,17 @@ Narration narrate(const TraceIndex& index, EventId event, Language language) {
     return {.category = category_of(index, event),
             .sentence = Narrator(index, event, language).sentence(),
             .trouble = is_trouble(index.trace()[event])};
+}
+
+std::optional<PacketId> packet_of(const Event& event) {
+    return std::visit(
+        [](const auto& body) -> std::optional<PacketId> {
+            if constexpr (requires { body.packet; }) {
+                return body.packet;
+            }
+            return std::nullopt;
+        },
+        event.body);
 }
 
 } // namespace rdmalab::views

@@ -40,17 +40,6 @@ std::map<trace::FindingId, trace::EventId> reports_in(const trace::Trace& trace)
     return reports;
 }
 
-std::optional<PacketId> packet_of(const trace::Event& event) {
-    return std::visit(
-        [](const auto& body) -> std::optional<PacketId> {
-            if constexpr (requires { body.packet; }) {
-                return body.packet;
-            }
-            return std::nullopt;
-        },
-        event.body);
-}
-
 } // namespace
 
 Tone tone_of(const Narration& narration) {
