@@ -44,11 +44,6 @@ Bytes Recorder::keep(ByteView bytes) {
     return copy_of(bytes.first(kept));
 }
 
-std::size_t Recorder::event_count() const {
-    const std::scoped_lock lock(mutex_);
-    return trace_.events.size();
-}
-
 void Recorder::reserve(std::size_t events) {
     const std::scoped_lock lock(mutex_);
     trace_.events.reserve(std::min(events, options_.most_events));

@@ -26,7 +26,6 @@ public:
     void refuse(Cause call, Errno error);
     /// As much of `bytes` as the budget allows.
     Bytes keep(ByteView bytes);
-    std::size_t event_count() const;
     void reserve(std::size_t events);
 
     /// Findings with the same id, host and non-zero `subject` are one finding with a count.

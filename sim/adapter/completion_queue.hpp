@@ -34,7 +34,6 @@ public:
     std::uint32_t capacity() const { return capacity_; }
     bool has_completion() const { return visible_ > 0; }
     bool is_armed() const { return arming_ != Arming::No; }
-    bool has_overrun() const { return overrun_; }
 
     /// Starts an entry on its way over PCIe.
     void write(CompletionEntry entry) { entries_.push_back(std::move(entry)); }
