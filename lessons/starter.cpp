@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view starter_definition = R"json({
   // This file says what happens. en.md and zh.md hold every word that the student reads.
-  // docs/lessons.md in rdmalab's source lists all that a step can do.
+  // docs/reference/lessons.md in rdmalab's source lists all that a step can do.
   "$schema": "./lesson.schema.json",
   "version": 1,
   "backends": ["sim", "hw"],

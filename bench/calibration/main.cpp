@@ -1,4 +1,4 @@
-// Makes the tables of docs/calibration.md. It exits with 1 if a target is missed.
+// Makes the tables of docs/figures.md. It exits with 1 if a target is missed.
 //
 //   calibration         prints them
 //   calibration PAGE    puts them in place of those that end the page

@@ -1,6 +1,6 @@
 #pragma once
 
-// The tables of docs/calibration.md, in Markdown. Each runs the benchmarks that it shows.
+// The tables of docs/figures.md, in Markdown. Each runs the benchmarks that it shows.
 
 #include "bench/calibration/readings.hpp"
 

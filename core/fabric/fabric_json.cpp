@@ -1,4 +1,4 @@
-// The JSON fabric format; docs/fabrics.md describes it.
+// The JSON fabric format; docs/reference/fabrics.md describes it.
 
 #include "core/fabric/adapter_keys.hpp"
 #include "core/fabric/builder.hpp"

@@ -34,7 +34,7 @@ const std::vector<KernelKey>& kernel_table() {
     constexpr std::string_view sysctl = "Linux, Documentation/networking/ip-sysctl.rst";
     constexpr std::string_view features = "Linux, mlx5/core/en_main.c";
     constexpr std::string_view ring = "Linux, mlx5/core/en.h";
-    // docs/tcpip.md says what Homa's notes are, and what each of these items measured.
+    // docs/model/tcpip.md says what Homa's notes are, and what each of these items measured.
     constexpr std::string_view round_trip =
         "a share of TCP's round trip of 20 us (HomaModule, perf.txt, items 6 and 32)";
     static const std::vector<KernelKey> table{

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a trace's filter means. docs/traces.md says the same for users.
+// What a trace's filter means. docs/reference/traces.md says the same for users.
 
 #include "core/trace/trace.hpp"
 

@@ -1,4 +1,4 @@
-// The trace format; docs/traces.md describes it.
+// The trace format; docs/reference/traces.md describes it.
 
 #include "core/trace/trace_file.hpp"
 

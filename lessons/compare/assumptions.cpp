@@ -120,7 +120,7 @@ private:
             add("timeout",
                 fmt::format("{} ({})", time_text(ack_timeout(plan_.timeout)), plan_.timeout));
             add("timeout_spread", fmt::format("0..{}%", timeout_spread), Estimate,
-                "docs/congestion.md");
+                "docs/model/congestion.md");
             add("retries", std::to_string(traffic::QpSettings{}.retry_count));
         }
         if (fabric_of({Contender::Tcp}) != nullptr) {
@@ -182,7 +182,7 @@ private:
                 times.push_back(fmt::format("{}={}", name, fabric::exact_text(value)));
             }
         });
-        add("adapter_times", join(times, " "), Estimate, "docs/adapters.md");
+        add("adapter_times", join(times, " "), Estimate, "docs/model/adapters.md");
     }
 
     void add_packets() {
@@ -250,7 +250,7 @@ private:
             add("watchdog", used.watchdog == forever ? "off" : time_text(used.watchdog));
         }
         if (fabric_of({Contender::PfcEcn}) != nullptr) {
-            constexpr std::string_view page = "docs/ethernet.md";
+            constexpr std::string_view page = "docs/model/ethernet.md";
             add_open("kmin", given.kmin.has_value(), size_text(used.kmin), Source, page);
             add_open("kmax", given.kmax.has_value(), size_text(used.kmax), Source, page);
             add_open("pmax", given.pmax.has_value(), fmt::format("{:g}%", 100 * used.pmax), Source,
@@ -269,7 +269,7 @@ private:
                 unchanged.push_back(key + "=" + value.text());
             }
         }
-        add("dcqcn_keys", join(unchanged, " "), Source, "docs/congestion.md");
+        add("dcqcn_keys", join(unchanged, " "), Source, "docs/model/congestion.md");
     }
 
     void add_kernel(const fabric::KernelSettings& settings) {

@@ -5,8 +5,8 @@
 
 namespace rdmalab::traffic {
 
-/// Flows from a CSV file; docs/traffic.md has the format. Everything here throws InputError, with
-/// the file and the line.
+/// Flows from a CSV file; docs/reference/traffic.md has the format. Everything here throws
+/// InputError, with the file and the line.
 class FlowFile {
 public:
     /// `usual` gives what a row leaves open.

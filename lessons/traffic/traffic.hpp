@@ -11,7 +11,7 @@ namespace rdmalab::traffic {
 
 enum class Engine : std::uint8_t {
     Packet,
-    /// Flows share the links as fluids would. See docs/flows.md.
+    /// Flows share the links as fluids would. See docs/reference/flows.md.
     Flow,
 };
 constexpr auto names(Engine /*tag*/) {

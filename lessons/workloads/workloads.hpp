@@ -1,6 +1,6 @@
 #pragma once
 
-// The workloads. docs/lessons.md gives the keys and the results of each.
+// The workloads. docs/reference/lessons.md gives the keys and the results of each.
 
 #include "lessons/actions.hpp"
 

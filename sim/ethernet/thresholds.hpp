@@ -10,7 +10,7 @@ namespace rdmalab::sim {
 inline constexpr Duration pause_response_time = 500ns;
 
 /// What an Ethernet port works with, once all that its settings leave open has been worked out.
-/// Sizes are in bytes. docs/ethernet.md has the sources.
+/// Sizes are in bytes. docs/model/ethernet.md has the sources.
 struct Thresholds {
     // What every frame reads comes first.
     /// A bit for each priority that PFC protects.

@@ -7,5 +7,5 @@ rdmalab_test(calibration SOURCES calibration_test.cpp LIBRARIES rdmalab::calibra
 if(NOT RDMALAB_SANITIZE)
   add_test(NAME calibration_page
     COMMAND sh -c "cp \"$1\" page.md && \"$0\" page.md && diff \"$1\" page.md"
-            $<TARGET_FILE:calibration> ${PROJECT_SOURCE_DIR}/docs/calibration.md)
+            $<TARGET_FILE:calibration> ${PROJECT_SOURCE_DIR}/docs/figures.md)
 endif()

@@ -1,4 +1,4 @@
-// The simulator against published measurements, and docs/calibration.md against the simulator.
+// The simulator against published measurements, and docs/figures.md against the simulator.
 
 #include "bench/calibration/tables.hpp"
 #include "tests/support/support.hpp"
@@ -8,11 +8,11 @@
 namespace rdmalab::test {
 namespace {
 
-/// `calibration docs/calibration.md` brings the page up to date.
+/// `calibration docs/figures.md` brings the page up to date.
 void check_documented(const std::string& table) {
     INFO(table);
     CHECK(table.find(calibration::missed) == std::string::npos);
-    CHECK(read_file(source_path("docs/calibration.md")).find(table) != std::string::npos);
+    CHECK(read_file(source_path("docs/figures.md")).find(table) != std::string::npos);
 }
 
 } // namespace

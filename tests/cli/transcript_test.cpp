@@ -98,18 +98,18 @@ void replay(const std::vector<Transcript>& transcripts) {
 } // namespace
 
 TEST_CASE("the manual's commands print what it shows") {
-    replay(transcripts_in("docs/command-line.md"));
-    replay(transcripts_in("docs/bench.md"));
-    replay(transcripts_in("docs/traffic.md"));
-    replay(transcripts_in("docs/flows.md"));
-    replay(transcripts_in("docs/compare.md"));
-    replay(transcripts_in("docs/long-runs.md"));
+    replay(transcripts_in("docs/reference/command-line.md"));
+    replay(transcripts_in("docs/reference/bench.md"));
+    replay(transcripts_in("docs/reference/traffic.md"));
+    replay(transcripts_in("docs/reference/flows.md"));
+    replay(transcripts_in("docs/reference/compare.md"));
+    replay(transcripts_in("docs/reference/long-runs.md"));
 }
 
 #ifdef __x86_64__
 TEST_CASE("the manual's real programs print what it shows" * doctest::test_suite("long")) {
     if (test::have_program("ib_write_bw") && test::have_program("nc")) {
-        replay(transcripts_in("docs/programs.md"));
+        replay(transcripts_in("docs/reference/programs.md"));
     }
 }
 #endif

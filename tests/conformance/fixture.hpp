@@ -1,7 +1,8 @@
 #pragma once
 
 // Two hosts, `a` and `b`, on the simulator or with RDMALAB_TEST_BACKEND=hw on real devices.
-// RDMALAB_TEST_TECH is the simulated fabric's `tech`. docs/conformance.md explains the notation.
+// RDMALAB_TEST_TECH is the simulated fabric's `tech`. docs/internals/conformance.md explains the
+// notation.
 
 #include "tests/support/support.hpp"
 #include "verbs_api/verbs.hpp"

@@ -9,7 +9,7 @@ namespace {
 
 /// The cells of each row in the table under a heading of the page, without their backticks.
 std::vector<std::vector<std::string>> documented_rows(std::string_view heading) {
-    std::string page = read_file(source_path("docs/rdma-core-tests.md"));
+    std::string page = read_file(source_path("docs/internals/rdma-core-tests.md"));
     std::erase(page, '`');
     std::vector<std::vector<std::string>> rows;
     bool is_inside = false;

@@ -159,7 +159,7 @@ TEST_CASE("a lesson is found by its name or number, and otherwise the nearest is
 }
 
 TEST_CASE("the example in the manual is a lesson that passes") {
-    const std::string manual = read_file(source_path("docs/lessons.md"));
+    const std::string manual = read_file(source_path("docs/reference/lessons.md"));
     const auto block = [&](const std::string& language) {
         const auto start = manual.find("```" + language + "\n") + language.size() + 4;
         return manual.substr(start, manual.find("```", start) - start);

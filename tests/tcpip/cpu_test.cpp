@@ -151,7 +151,7 @@ TEST_CASE("every setting can be set by its key, and has a basis") {
 }
 
 TEST_CASE("the manual has every setting's default, and calls the same ones estimates") {
-    const std::string page = read_file(source_path("docs/tcpip.md"));
+    const std::string page = read_file(source_path("docs/model/tcpip.md"));
     for (const fabric::KernelParameter& each : fabric::parameters({})) {
         CAPTURE(each.name);
         const std::size_t start = page.find(fmt::format("\n| `{}` | {} |", each.name, each.value));

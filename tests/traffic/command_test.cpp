@@ -97,7 +97,7 @@ TEST_CASE("bad options are refused by name") {
     }
 }
 
-// The commands of docs/congestion.md.
+// The commands of docs/model/congestion.md.
 TEST_SUITE("long") {
     TEST_CASE("the manual's incast loses packets and time only without PFC") {
         const auto incast = [](std::string_view keys) {

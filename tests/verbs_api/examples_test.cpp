@@ -72,7 +72,7 @@ TEST_CASE("every line of code in the API guide stands in an example") {
     for (const auto& entry : std::filesystem::directory_iterator(source_path("examples"))) {
         examples += read_file(entry.path());
     }
-    const std::string guide = read_file(source_path("docs/api.md"));
+    const std::string guide = read_file(source_path("docs/reference/api.md"));
     bool is_code = false;
     int checked = 0;
     for (const std::string_view line : split(guide, '\n')) {
