@@ -5,6 +5,7 @@ project(rdmalab VERSION 0.1.0 LANGUAGES CXX
 option(RDMALAB_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RDMALAB_WERROR "Treat warnings as errors" OFF)
 option(RDMALAB_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(RDMALAB_FUZZ "With the sanitizers and clang, also build the fuzzer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

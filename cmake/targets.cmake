@@ -18,6 +18,9 @@ function(rdmalab_configure target)
     target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,pointer-overflow,vptr
                                              $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+    if(RDMALAB_FUZZ)
+      target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+    endif()
   endif()
 endfunction()
 
