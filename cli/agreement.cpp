@@ -1,7 +1,7 @@
 #include "cli/agreement.hpp"
 
 #include "cli/settings.hpp"
-#include "lessons/commands.hpp"
+#include "lessons/runner/commands.hpp"
 
 #include <termios.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "lessons/problems.hpp"
+#include "lessons/format/problems.hpp"
 
 namespace rdmalab::cli {
 

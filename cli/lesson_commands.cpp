@@ -7,7 +7,7 @@
 #include "cli/settings.hpp"
 #include "cli/stepping.hpp"
 #include "gui/export/page.hpp"
-#include "lessons/commands.hpp"
+#include "lessons/runner/commands.hpp"
 #include "views/terminal/lesson_text.hpp"
 
 #include <unistd.h>

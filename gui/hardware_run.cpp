@@ -3,7 +3,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
 #include "core/base/process.hpp"
-#include "lessons/commands.hpp"
+#include "lessons/runner/commands.hpp"
 
 #include <mutex>
 #include <thread>

@@ -3,7 +3,7 @@
 #include "core/base/errors.hpp"
 #include "gui/session_job.hpp"
 #include "gui/workbench/workbench.hpp"
-#include "lessons/commands.hpp"
+#include "lessons/runner/commands.hpp"
 #include "views/panels/survey.hpp"
 
 #include <algorithm>

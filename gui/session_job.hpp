@@ -4,7 +4,7 @@
 
 #include "core/base/errors.hpp"
 #include "gui/session.hpp"
-#include "lessons/problems.hpp"
+#include "lessons/format/problems.hpp"
 
 #include <atomic>
 #include <future>

@@ -4,17 +4,21 @@ add_subdirectory(compare)
 add_subdirectory(programs)
 
 rdmalab_library(lessons
-  SOURCES actions.cpp arguments.cpp calls.cpp changes.cpp checks.cpp cm_calls.cpp commands.cpp
-          console.cpp course.cpp
-          definition.cpp event_pattern.cpp fabrics.cpp format.cpp ip_tools.cpp lesson.cpp problems.cpp progress.cpp
-          prose.cpp results.cpp run.cpp schema.cpp starter.cpp
-          run_file.cpp shell.cpp stage.cpp tools.cpp workloads/benchmarks.cpp workloads/collectives.cpp
-          workloads/comparisons.cpp workloads/connection.cpp workloads/counter.cpp
-          workloads/flows.cpp workloads/incast.cpp workloads/memory.cpp workloads/peers.cpp workloads/sockets.cpp
+  SOURCES progress.cpp
+          format/course.cpp format/definition.cpp format/fabrics.cpp format/keys.cpp
+          format/problems.cpp format/prose.cpp format/reader.cpp format/schema.cpp
+          format/starter.cpp
+          runner/checks.cpp runner/commands.cpp runner/console.cpp runner/event_pattern.cpp
+          runner/results.cpp runner/run.cpp runner/run_file.cpp runner/stage.cpp
+          steps/actions.cpp steps/arguments.cpp steps/calls.cpp steps/changes.cpp
+          steps/cm_calls.cpp steps/ip_tools.cpp steps/ports.cpp steps/tools.cpp
+          workloads/benchmarks.cpp workloads/collectives.cpp workloads/comparisons.cpp
+          workloads/connection.cpp workloads/counter.cpp workloads/flows.cpp workloads/grades.cpp
+          workloads/incast.cpp workloads/memory.cpp workloads/peers.cpp workloads/sockets.cpp
           workloads/workloads.cpp
-          grading/exercise.cpp grading/submissions.cpp grading/trials.cpp workloads/grades.cpp
+          grading/exercise.cpp grading/submissions.cpp grading/trials.cpp
   PUBLIC rdmalab::bench rdmalab::programs rdmalab::trace
   PRIVATE rdmalab::fabric rdmalab::flow rdmalab::hw rdmalab::sim rdmalab::traffic)
 
-set_source_files_properties(course.cpp PROPERTIES
+set_source_files_properties(format/course.cpp PROPERTIES
   COMPILE_DEFINITIONS RDMALAB_COURSE_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/course")

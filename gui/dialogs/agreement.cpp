@@ -1,7 +1,7 @@
 // The commands of someone else's lesson, before any of them runs.
 
 #include "gui/dialogs/dialogs.hpp"
-#include "lessons/commands.hpp"
+#include "lessons/runner/commands.hpp"
 
 namespace rdmalab::gui {
 

@@ -1,10 +1,10 @@
 #include "lessons/grading/exercise.hpp"
 
 #include "core/base/json_codec.hpp"
-#include "lessons/commands.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/fabrics.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/fabrics.hpp"
 #include "lessons/programs/command_line.hpp"
+#include "lessons/runner/commands.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 #include "core/base/errors.hpp"
 #include "lessons/bench/bench.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/fabrics.hpp"
-#include "lessons/shell.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/fabrics.hpp"
+#include "lessons/steps/ports.hpp"
 #include "lessons/workloads/workloads.hpp"
 #include "sim/simulation.hpp"
 

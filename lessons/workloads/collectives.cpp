@@ -1,8 +1,8 @@
 // Workloads that run a ring all-reduce among all the hosts of a fabric.
 
 #include "core/base/errors.hpp"
-#include "lessons/arguments.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 #include "lessons/traffic/patterns.hpp"
 #include "lessons/traffic/traffic.hpp"
 #include "lessons/workloads/workloads.hpp"

@@ -2,8 +2,8 @@
 
 // The set-up that most lessons and workloads begin with.
 
-#include "lessons/arguments.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 
 namespace rdmalab::lessons {
 

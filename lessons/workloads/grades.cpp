@@ -1,7 +1,7 @@
 #include "core/base/files.hpp"
-#include "lessons/arguments.hpp"
 #include "lessons/grading/trials.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 #include "lessons/workloads/workloads.hpp"
 
 namespace rdmalab::lessons {

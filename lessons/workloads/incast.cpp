@@ -1,9 +1,9 @@
 // A workload that runs one incast on several fabrics, as `rdmalab traffic` would.
 
 #include "core/base/errors.hpp"
-#include "lessons/arguments.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 #include "lessons/traffic/patterns.hpp"
 #include "lessons/traffic/traffic.hpp"
 #include "lessons/workloads/workloads.hpp"

@@ -2,7 +2,7 @@
 
 // The workloads. docs/reference/lessons.md gives the keys and the results of each.
 
-#include "lessons/actions.hpp"
+#include "lessons/steps/actions.hpp"
 
 namespace rdmalab::lessons {
 

@@ -1,7 +1,7 @@
 // A lesson that is being written, and a student who comes back.
 
 #include "gui/folder_watch.hpp"
-#include "lessons/format.hpp"
+#include "lessons/format/keys.hpp"
 #include "tests/gui/student.hpp"
 
 #include <semaphore>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/errors.hpp"
-#include "lessons/commands.hpp"
 #include "lessons/programs/programs.hpp"
+#include "lessons/runner/commands.hpp"
 #include "tests/support/support.hpp"
 
 namespace rdmalab::test {

@@ -1,7 +1,7 @@
 #include "views/workbench/as_lesson.hpp"
 
 #include "core/base/errors.hpp"
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
 #include "views/workbench/forms.hpp"
 
 #include <algorithm>

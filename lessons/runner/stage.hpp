@@ -2,8 +2,8 @@
 
 // Where a scenario's steps act: a backend, the hosts that the lesson names, and their objects.
 
-#include "lessons/results.hpp"
 #include "lessons/run.hpp"
+#include "lessons/runner/results.hpp"
 #include "verbs_api/verbs.hpp"
 
 #include <deque>

@@ -1,9 +1,9 @@
 // What a `change` step can do to the simulation.
 
 #include "core/base/errors.hpp"
-#include "lessons/actions.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/shell.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/steps/actions.hpp"
+#include "lessons/steps/ports.hpp"
 #include "sim/simulation.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
-#include "lessons/format.hpp"
+#include "lessons/format/keys.hpp"
 
-#include "lessons/actions.hpp"
+#include "lessons/steps/actions.hpp"
 
 namespace rdmalab::lessons {
 

@@ -1,4 +1,4 @@
-#include "lessons/arguments.hpp"
+#include "lessons/steps/arguments.hpp"
 
 namespace rdmalab::lessons {
 

@@ -1,7 +1,7 @@
-#include "lessons/stage.hpp"
+#include "lessons/runner/stage.hpp"
 
 #include "core/base/errors.hpp"
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
 #include "lessons/traffic/traffic.hpp"
 #include "sim/simulation.hpp"
 

@@ -1,6 +1,6 @@
-#include "lessons/actions.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/format.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/keys.hpp"
+#include "lessons/steps/actions.hpp"
 
 namespace rdmalab::lessons {
 namespace {

@@ -1,7 +1,7 @@
-#include "lessons/commands.hpp"
+#include "lessons/runner/commands.hpp"
 
 #include "core/base/errors.hpp"
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
 #include "lessons/grading/exercise.hpp"
 #include "lessons/programs/command_line.hpp"
 

@@ -1,9 +1,9 @@
 // What a `tool` step can ask: the questions of infiniband-diags, put to the simulated fabric.
 
 #include "core/wire/performance.hpp"
-#include "lessons/actions.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/shell.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/steps/actions.hpp"
+#include "lessons/steps/ports.hpp"
 #include "sim/simulation.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "lessons/shell.hpp"
+#include "lessons/steps/ports.hpp"
 
 #include "core/base/errors.hpp"
 #include "sim/simulation.hpp"

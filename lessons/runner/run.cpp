@@ -2,14 +2,14 @@
 
 #include "core/base/errors.hpp"
 #include "hw/hardware.hpp"
-#include "lessons/actions.hpp"
-#include "lessons/checks.hpp"
-#include "lessons/commands.hpp"
-#include "lessons/console.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/fabrics.hpp"
-#include "lessons/problems.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/fabrics.hpp"
+#include "lessons/format/problems.hpp"
+#include "lessons/runner/checks.hpp"
+#include "lessons/runner/commands.hpp"
+#include "lessons/runner/console.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/actions.hpp"
 #include "sim/simulation.hpp"
 
 #include <algorithm>

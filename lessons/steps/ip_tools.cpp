@@ -1,9 +1,9 @@
 // The `tool` steps that ask a simulated host about its IP interfaces, counters and GIDs.
 
 #include "core/fabric/address_plan.hpp"
-#include "lessons/actions.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/shell.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/steps/actions.hpp"
+#include "lessons/steps/ports.hpp"
 #include "sim/link/mac.hpp"
 #include "sim/simulation.hpp"
 

@@ -1,8 +1,8 @@
-#include "lessons/fabrics.hpp"
+#include "lessons/format/fabrics.hpp"
 
 #include "core/base/errors.hpp"
 #include "core/base/text.hpp"
-#include "lessons/results.hpp"
+#include "lessons/runner/results.hpp"
 
 #include <fmt/core.h>
 

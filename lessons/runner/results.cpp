@@ -1,7 +1,7 @@
-#include "lessons/results.hpp"
+#include "lessons/runner/results.hpp"
 
 #include "core/base/errors.hpp"
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
 
 #include <algorithm>
 

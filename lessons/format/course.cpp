@@ -2,9 +2,9 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/problems.hpp"
 #include "lessons/grading/exercise.hpp"
-#include "lessons/problems.hpp"
 
 namespace rdmalab::lessons {
 namespace {

@@ -1,7 +1,7 @@
-#include "lessons/prose.hpp"
+#include "lessons/format/prose.hpp"
 
 #include "core/base/text.hpp"
-#include "lessons/problems.hpp"
+#include "lessons/format/problems.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
-#include "lessons/checks.hpp"
+#include "lessons/runner/checks.hpp"
 
-#include "lessons/definition.hpp"
-#include "lessons/event_pattern.hpp"
-#include "lessons/format.hpp"
-#include "lessons/problems.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/keys.hpp"
+#include "lessons/format/problems.hpp"
+#include "lessons/runner/event_pattern.hpp"
 #include "lessons/workloads/connection.hpp"
 
 #include <algorithm>

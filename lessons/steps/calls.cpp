@@ -1,8 +1,8 @@
 // What a `call` step can do: one verb, or one of the few other things that a program does.
 
-#include "lessons/actions.hpp"
-#include "lessons/arguments.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/actions.hpp"
+#include "lessons/steps/arguments.hpp"
 #include "lessons/workloads/connection.hpp"
 
 #include <algorithm>

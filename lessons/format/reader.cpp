@@ -1,17 +1,16 @@
 // Joins lesson.json with the prose of each language, and refuses whatever does not fit together.
 
-#include "lessons/lesson.hpp"
-
 #include "core/base/errors.hpp"
 #include "core/base/json_codec.hpp"
-#include "lessons/actions.hpp"
-#include "lessons/checks.hpp"
-#include "lessons/commands.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/fabrics.hpp"
-#include "lessons/format.hpp"
-#include "lessons/problems.hpp"
-#include "lessons/prose.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/fabrics.hpp"
+#include "lessons/format/keys.hpp"
+#include "lessons/format/problems.hpp"
+#include "lessons/format/prose.hpp"
+#include "lessons/lesson.hpp"
+#include "lessons/runner/checks.hpp"
+#include "lessons/runner/commands.hpp"
+#include "lessons/steps/actions.hpp"
 
 #include <algorithm>
 #include <set>

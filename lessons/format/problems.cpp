@@ -1,4 +1,4 @@
-#include "lessons/problems.hpp"
+#include "lessons/format/problems.hpp"
 
 #include "core/base/errors.hpp"
 

@@ -1,10 +1,10 @@
-#include "lessons/event_pattern.hpp"
+#include "lessons/runner/event_pattern.hpp"
 
 #include "core/base/errors.hpp"
 #include "core/trace/trace_file.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/format.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/format/keys.hpp"
+#include "lessons/runner/stage.hpp"
 
 #include <fnmatch.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
-#include "lessons/format.hpp"
+#include "lessons/format/keys.hpp"
 
 namespace rdmalab::lessons {
 namespace {

@@ -2,8 +2,8 @@
 
 // What the steps that stand for an operator's commands have in common.
 
-#include "lessons/arguments.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 #include "sim/operator.hpp"
 
 namespace rdmalab::lessons {

@@ -1,4 +1,4 @@
-#include "lessons/definition.hpp"
+#include "lessons/format/definition.hpp"
 
 #include "core/base/json_codec.hpp"
 

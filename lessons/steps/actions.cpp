@@ -1,8 +1,8 @@
-#include "lessons/actions.hpp"
+#include "lessons/steps/actions.hpp"
 
-#include "lessons/arguments.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "lessons/console.hpp"
+#include "lessons/runner/console.hpp"
 
 #include "core/base/files.hpp"
 #include "core/base/process.hpp"
-#include "lessons/commands.hpp"
-#include "lessons/definition.hpp"
-#include "lessons/stage.hpp"
+#include "lessons/format/definition.hpp"
+#include "lessons/runner/commands.hpp"
+#include "lessons/runner/stage.hpp"
 #include "sim/guest/session.hpp"
 
 #include <regex.h>
