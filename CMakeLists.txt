@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(rdmalab VERSION 0.1.0 LANGUAGES CXX
+project(rdmalab VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "Learn RDMA, and test RDMA code without hardware")
 
+option(RDMALAB_PROGRAM "Build the rdmalab command too, and not only the library" ${PROJECT_IS_TOP_LEVEL})
+option(RDMALAB_INSTALL "Make the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(RDMALAB_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RDMALAB_WERROR "Treat warnings as errors" OFF)
 option(RDMALAB_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
@@ -12,7 +14,13 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# Compiling each target as one unit is several times quicker.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
+include(GNUInstallDirs)
 include(cmake/targets.cmake)
 find_package(PkgConfig REQUIRED)
 
