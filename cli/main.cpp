@@ -3,7 +3,7 @@
 #include "cli/language.hpp"
 #include "cli/settings.hpp"
 #include "core/base/notices.hpp"
-#include "views/unicode.hpp"
+#include "views/text/unicode.hpp"
 
 #include <csignal>
 #include <iostream>

@@ -5,7 +5,7 @@
 #include "core/base/files.hpp"
 #include "core/trace/pcap.hpp"
 #include "core/trace/trace_file.hpp"
-#include "views/unicode.hpp"
+#include "views/text/unicode.hpp"
 
 #include <algorithm>
 #include <iostream>

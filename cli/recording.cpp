@@ -3,7 +3,7 @@
 #include "cli/output.hpp"
 #include "core/base/json_codec.hpp"
 #include "core/trace/sieve.hpp"
-#include "views/extent.hpp"
+#include "views/story/extent.hpp"
 
 namespace rdmalab::cli {
 namespace {

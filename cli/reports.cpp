@@ -1,7 +1,7 @@
 #include "cli/reports.hpp"
 
 #include "core/base/json_codec.hpp"
-#include "views/calls.hpp"
+#include "views/calls/calls.hpp"
 #include "views/terminal/machine_text.hpp"
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include "cli/language.hpp"
 #include "core/base/errors.hpp"
 #include "views/terminal/lesson_text.hpp"
-#include "views/unicode.hpp"
+#include "views/text/unicode.hpp"
 
 #include <unistd.h>
 

@@ -1,23 +1,26 @@
 # The panels need no toolkit, so that they can be exported from any build. Only the window does.
 find_package(Threads REQUIRED)
 rdmalab_library(gui
-  SOURCES canvas.cpp commands.cpp details_panel.cpp focus.cpp frame.cpp hardware_run.cpp
-          header_bar.cpp hosts_panel.cpp inspector_panel.cpp interruption.cpp ladder_panel.cpp
-          lesson_calls.cpp lesson_changes.cpp lesson_panel.cpp preferences.cpp presenter.cpp
-          prose.cpp session.cpp folder_watch.cpp session_changes.cpp session_files.cpp session_opening.cpp
-          transport_bar.cpp widgets.cpp compare/comparison.cpp
-          compare/controls.cpp compare/frame.cpp compare/headers.cpp compare/lanes.cpp
-          compare/pages.cpp dialogs/agreement.cpp dialogs/conditions.cpp dialogs/dialogs.cpp dialogs/glossary.cpp
-          dialogs/lists.cpp dialogs/menu.cpp export/exporting.cpp export/page.cpp
-          export/page_text.cpp export/page_views.cpp export/pictures.cpp export/svg_canvas.cpp
+  SOURCES compare/comparison.cpp compare/controls.cpp compare/frame.cpp compare/headers.cpp
+          compare/lanes.cpp compare/pages.cpp
+          dialogs/agreement.cpp dialogs/conditions.cpp dialogs/dialogs.cpp dialogs/glossary.cpp
+          dialogs/lists.cpp dialogs/menu.cpp
+          drawing/canvas.cpp drawing/focus.cpp drawing/prose.cpp drawing/widgets.cpp
+          export/exporting.cpp export/page.cpp export/page_text.cpp export/page_views.cpp
+          export/pictures.cpp export/svg_canvas.cpp
           fabric/buffers.cpp fabric/headers.cpp fabric/link_panel.cpp fabric/map.cpp
           fabric/map_style.cpp fabric/node_panel.cpp fabric/overviews.cpp fabric/path.cpp
           fabric/plots.cpp fabric/workspace.cpp
+          panels/details.cpp panels/frame.cpp panels/header_bar.cpp panels/hosts.cpp
+          panels/inspector.cpp panels/ladder.cpp panels/lesson.cpp panels/lesson_calls.cpp
+          panels/lesson_changes.cpp panels/presenter.cpp panels/transport_bar.cpp
+          session/changes.cpp session/commands.cpp session/files.cpp session/hardware_run.cpp
+          session/opening.cpp session/preferences.cpp session/session.cpp
           workbench/dialogs.cpp workbench/editor.cpp workbench/fields.cpp workbench/keys.cpp
           workbench/panel.cpp workbench/saving.cpp workbench/steps.cpp workbench/workbench.cpp
   PUBLIC rdmalab::compare_views rdmalab::panels rdmalab::workbench
   PRIVATE Threads::Threads)
-set_source_files_properties(hardware_run.cpp PROPERTIES
+set_source_files_properties(session/hardware_run.cpp PROPERTIES
   COMPILE_DEFINITIONS RDMALAB_SOFTROCE_VM="${PROJECT_SOURCE_DIR}/scripts/softroce-vm")
 
 # A lesson's web page holds these. Its security policy names the script by its hash.
@@ -36,7 +39,7 @@ pkg_check_modules(freetype IMPORTED_TARGET freetype2)
 
 if(NOT (imgui_FOUND AND stb_FOUND AND glfw_FOUND AND gl_FOUND AND freetype_FOUND))
   message(STATUS "Building without the GUI: it needs Dear ImGui, GLFW, OpenGL, FreeType and stb")
-  target_sources(rdmalab_gui PRIVATE absent.cpp)
+  target_sources(rdmalab_gui PRIVATE window/absent.cpp)
   return()
 endif()
 
@@ -45,12 +48,13 @@ find_path(imgui_backends imgui_impl_glfw.h HINTS ${imgui_INCLUDE_DIRS}
           PATH_SUFFIXES backends REQUIRED)
 find_path(imgui_freetype imgui_freetype.h HINTS ${imgui_INCLUDE_DIRS} PATH_SUFFIXES misc/freetype)
 
-target_sources(rdmalab_gui PRIVATE fonts.cpp screen.cpp toolkit.cpp window.cpp window_canvas.cpp window_canvas_input.cpp)
+target_sources(rdmalab_gui PRIVATE
+          window/folder_watch.cpp window/fonts.cpp window/interruption.cpp window/screen.cpp window/toolkit.cpp window/window.cpp window/window_canvas.cpp window/window_canvas_input.cpp)
 target_link_libraries(rdmalab_gui PRIVATE PkgConfig::imgui PkgConfig::stb PkgConfig::glfw PkgConfig::gl PkgConfig::freetype
           ${CMAKE_DL_LIBS})
 target_include_directories(rdmalab_gui SYSTEM PRIVATE ${imgui_backends})
 
 if(imgui_freetype)
   target_include_directories(rdmalab_gui SYSTEM PRIVATE ${imgui_freetype})
-  set_source_files_properties(toolkit.cpp PROPERTIES COMPILE_DEFINITIONS RDMALAB_HAVE_IMGUI_FREETYPE)
+  set_source_files_properties(window/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS RDMALAB_HAVE_IMGUI_FREETYPE)
 endif()

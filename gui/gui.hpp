@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lessons/run.hpp"
-#include "views/palette.hpp"
+#include "views/drawing/palette.hpp"
 #include "views/panels/layout.hpp"
 
 namespace rdmalab::gui {

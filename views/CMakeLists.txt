@@ -13,11 +13,12 @@ set_source_files_properties(catalogue.cpp translation.cpp
   PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 rdmalab_library(views
-  SOURCES c_code.cpp calls.cpp catalogue.cpp cm_calls.cpp csv.cpp extent.cpp findings.cpp
-          glossary.cpp ladder.cpp
-          layers.cpp line_breaking.cpp markdown.cpp markup.cpp narration.cpp network_narration.cpp
-          palette.cpp plot.cpp
-          plot_scale.cpp plot_svg.cpp socket_calls.cpp trace_index.cpp translation.cpp unicode.cpp
+  SOURCES catalogue.cpp findings.cpp glossary.cpp translation.cpp
+          calls/c_code.cpp calls/calls.cpp calls/cm_calls.cpp calls/socket_calls.cpp
+          drawing/palette.cpp drawing/plot.cpp drawing/plot_scale.cpp drawing/plot_svg.cpp
+          story/extent.cpp story/ladder.cpp story/layers.cpp story/narration.cpp
+          story/network_narration.cpp story/trace_index.cpp
+          text/csv.cpp text/line_breaking.cpp text/markdown.cpp text/markup.cpp text/unicode.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/message_files.inc
           ${CMAKE_CURRENT_BINARY_DIR}/translation_files.inc
   PUBLIC rdmalab::trace

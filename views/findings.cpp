@@ -1,8 +1,8 @@
 #include "views/findings.hpp"
 
 #include "views/catalogue.hpp"
+#include "views/text/unicode.hpp"
 #include "views/translation.hpp"
-#include "views/unicode.hpp"
 
 #include <ostream>
 

@@ -6,8 +6,8 @@
 #include "core/base/text.hpp"
 #include "lessons/progress.hpp"
 #include "views/terminal/close_ups.hpp"
+#include "views/text/unicode.hpp"
 #include "views/translation.hpp"
-#include "views/unicode.hpp"
 
 #include <algorithm>
 #include <cerrno>

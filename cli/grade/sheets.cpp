@@ -2,8 +2,8 @@
 
 #include "core/base/json_codec.hpp"
 #include "core/base/text.hpp"
-#include "views/csv.hpp"
-#include "views/markup.hpp"
+#include "views/text/csv.hpp"
+#include "views/text/markup.hpp"
 
 #include <algorithm>
 

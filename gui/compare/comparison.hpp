@@ -2,7 +2,7 @@
 
 #include "gui/gui.hpp"
 #include "views/compare/lanes.hpp"
-#include "views/layers.hpp"
+#include "views/story/layers.hpp"
 
 #include <future>
 #include <thread>

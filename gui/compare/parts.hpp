@@ -3,8 +3,8 @@
 // The pieces of the view of a comparison.
 
 #include "gui/compare/comparison.hpp"
-#include "gui/panels.hpp"
-#include "views/plot.hpp"
+#include "gui/panels/panels.hpp"
+#include "views/drawing/plot.hpp"
 
 namespace rdmalab::gui {
 

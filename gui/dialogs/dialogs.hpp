@@ -2,7 +2,7 @@
 
 // What is drawn over the whole window, and takes the keys while it is there.
 
-#include "gui/panels.hpp"
+#include "gui/panels/panels.hpp"
 
 namespace rdmalab::gui {
 

@@ -2,7 +2,7 @@
 
 #include "gui/dialogs/dialogs.hpp"
 #include "gui/workbench/parts.hpp"
-#include "views/progress_text.hpp"
+#include "views/panels/tally_text.hpp"
 
 namespace rdmalab::gui {
 namespace {

@@ -1,7 +1,7 @@
 // The theme, the text size, the language, and the commands that have no button elsewhere.
 
 #include "gui/dialogs/dialogs.hpp"
-#include "gui/presenter.hpp"
+#include "gui/panels/presenter.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // Saving what the window shows.
 
-#include "gui/panels.hpp"
+#include "gui/panels/panels.hpp"
 
 namespace rdmalab::gui {
 

@@ -2,8 +2,8 @@
 
 #include "gui/export/page_text.hpp"
 #include "gui/export/page_views.hpp"
-#include "views/markup.hpp"
 #include "views/terminal/lesson_text.hpp"
+#include "views/text/markup.hpp"
 
 namespace rdmalab::gui {
 namespace {

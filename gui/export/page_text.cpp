@@ -1,6 +1,6 @@
 #include "gui/export/page_text.hpp"
 
-#include "views/markup.hpp"
+#include "views/text/markup.hpp"
 
 #include <array>
 #include <iostream>

@@ -1,8 +1,8 @@
 #include "gui/export/page_views.hpp"
 
-#include "views/markup.hpp"
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/inspector.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/packets/inspector.hpp"
+#include "views/text/markup.hpp"
 
 #include <array>
 #include <map>

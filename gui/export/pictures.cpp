@@ -1,8 +1,8 @@
 #include "gui/export/pictures.hpp"
 
 #include "gui/fabric/map_style.hpp"
-#include "views/markup.hpp"
 #include "views/terminal/transfer.hpp"
+#include "views/text/markup.hpp"
 
 #include <cmath>
 #include <utility>

@@ -3,8 +3,8 @@
 // The window's own panels, drawn at the cursor as SVG pictures that are as high as they need to be.
 
 #include "gui/export/svg_canvas.hpp"
-#include "gui/panels.hpp"
-#include "views/plot.hpp"
+#include "gui/panels/panels.hpp"
+#include "views/drawing/plot.hpp"
 
 namespace rdmalab::gui {
 

@@ -1,7 +1,7 @@
 #include "gui/export/svg_canvas.hpp"
 
-#include "views/markup.hpp"
-#include "views/unicode.hpp"
+#include "views/text/markup.hpp"
+#include "views/text/unicode.hpp"
 
 #include <fmt/core.h>
 

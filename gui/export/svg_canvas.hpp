@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/canvas.hpp"
+#include "gui/drawing/canvas.hpp"
 
 namespace rdmalab::gui {
 

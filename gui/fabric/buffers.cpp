@@ -1,7 +1,7 @@
 // Queues, and credits or pauses, by port and lane.
 
 #include "gui/fabric/map_style.hpp"
-#include "views/panels/fabric_words.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
 
 #include <utility>
 

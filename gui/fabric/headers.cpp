@@ -1,8 +1,8 @@
 // Packets of different networks, with the same layers side by side.
 
 #include "gui/fabric/parts.hpp"
-#include "views/panels/header_view.hpp"
-#include "views/panels/inspector.hpp"
+#include "views/panels/packets/header_view.hpp"
+#include "views/panels/packets/inspector.hpp"
 
 namespace rdmalab::gui {
 namespace {

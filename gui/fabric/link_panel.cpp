@@ -1,7 +1,7 @@
 // The selected link, and the ways of harming it.
 
 #include "gui/fabric/parts.hpp"
-#include "views/panels/fabric_words.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
 
 namespace rdmalab::gui {
 namespace {

@@ -1,8 +1,8 @@
 // The map of the whole fabric.
 
 #include "gui/fabric/map_style.hpp"
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/inspector.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/packets/inspector.hpp"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "gui/fabric/map_style.hpp"
 
-#include "views/panels/fabric_words.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 // The selected node: its forwarding table or the route to it, its ports, and its buffers.
 
 #include "gui/fabric/parts.hpp"
-#include "views/panels/fabric_words.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
 
 namespace rdmalab::gui {
 namespace {

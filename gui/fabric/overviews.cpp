@@ -1,8 +1,8 @@
 // What stands beside the map while nothing on it is selected.
 
 #include "gui/fabric/map_style.hpp"
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/sweep_view.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/fabric/sweep_view.hpp"
 #include "views/translation.hpp"
 
 #include <algorithm>

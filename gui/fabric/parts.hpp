@@ -2,9 +2,9 @@
 
 // The pieces of the views of a fabric.
 
-#include "gui/panels.hpp"
+#include "gui/panels/panels.hpp"
+#include "views/drawing/plot.hpp"
 #include "views/panels/map/map_marks.hpp"
-#include "views/plot.hpp"
 
 namespace rdmalab::gui {
 

@@ -1,8 +1,8 @@
 // The hosts that take part and the switches between them, above the hosts' own panels.
 
 #include "gui/fabric/parts.hpp"
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/inspector.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/packets/inspector.hpp"
 
 #include <cmath>
 

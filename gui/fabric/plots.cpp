@@ -1,7 +1,7 @@
 // A step's measurements, or its traffic against time.
 
 #include "gui/fabric/parts.hpp"
-#include "views/panels/traffic_plots.hpp"
+#include "views/panels/traffic/traffic_plots.hpp"
 
 #include <cmath>
 

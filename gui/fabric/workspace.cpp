@@ -1,7 +1,7 @@
 // The cards round the map: its tabs and tools, and beside it the selection.
 
 #include "gui/fabric/map_style.hpp"
-#include "views/panels/fabric_words.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
 
 namespace rdmalab::gui {
 namespace {

@@ -1,7 +1,7 @@
 // The drawing board, on which boxes are placed and cabled.
 
 #include "gui/workbench/parts.hpp"
-#include "views/unicode.hpp"
+#include "views/text/unicode.hpp"
 
 #include <cmath>
 #include <utility>

@@ -2,8 +2,8 @@
 
 // The drawing of the workbench, and its keys.
 
-#include "gui/focus.hpp"
-#include "gui/panels.hpp"
+#include "gui/drawing/focus.hpp"
+#include "gui/panels/panels.hpp"
 #include "gui/workbench/workbench.hpp"
 
 namespace rdmalab::gui {

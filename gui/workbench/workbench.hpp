@@ -3,7 +3,7 @@
 // What the workbench shows and can be asked to do, without drawing. The session runs its scenario.
 
 #include "gui/gui.hpp"
-#include "gui/key.hpp"
+#include "gui/session/key.hpp"
 #include "views/panels/walkthrough.hpp"
 #include "views/workbench/files.hpp"
 #include "views/workbench/forms.hpp"

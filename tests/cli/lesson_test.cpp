@@ -1,6 +1,6 @@
 #include "tests/cli/program.hpp"
 #include "tests/support/capture.hpp"
-#include "views/unicode.hpp"
+#include "views/text/unicode.hpp"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 #include "views/compare/lanes.hpp"
 #include "views/compare/strips.hpp"
 #include "views/compare/words.hpp"
-#include "views/csv.hpp"
+#include "views/text/csv.hpp"
 
 #include <cmath>
 

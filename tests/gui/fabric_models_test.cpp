@@ -1,12 +1,12 @@
 #include "tests/gui/runs.hpp"
 #include "tests/support/property.hpp"
-#include "views/panels/fabric_words.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/fabric/sweep_view.hpp"
 #include "views/panels/map/map_marks.hpp"
 #include "views/panels/map/node_names.hpp"
 #include "views/panels/survey.hpp"
-#include "views/panels/sweep_view.hpp"
-#include "views/panels/table_plot.hpp"
-#include "views/panels/traffic_plots.hpp"
+#include "views/panels/traffic/table_plot.hpp"
+#include "views/panels/traffic/traffic_plots.hpp"
 
 namespace rdmalab::views {
 namespace {

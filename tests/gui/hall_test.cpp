@@ -1,7 +1,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
-#include "gui/preferences.hpp"
-#include "gui/presenter.hpp"
+#include "gui/panels/presenter.hpp"
+#include "gui/session/preferences.hpp"
 #include "tests/gui/student.hpp"
 
 #include <regex>

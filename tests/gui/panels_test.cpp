@@ -1,7 +1,7 @@
 #include "tests/gui/runs.hpp"
 #include "tests/support/property.hpp"
-#include "views/panels/inspector.hpp"
 #include "views/panels/layout.hpp"
+#include "views/panels/packets/inspector.hpp"
 #include "views/panels/walkthrough.hpp"
 
 namespace rdmalab::views {

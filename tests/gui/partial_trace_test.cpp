@@ -5,8 +5,8 @@
 #include "lessons/traffic/traffic.hpp"
 #include "tests/gui/runs.hpp"
 #include "tests/support/property.hpp"
-#include "views/extent.hpp"
 #include "views/panels/walkthrough.hpp"
+#include "views/story/extent.hpp"
 
 namespace rdmalab::views {
 namespace {

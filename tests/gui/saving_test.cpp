@@ -1,6 +1,6 @@
 // A lesson that is being written, and a student who comes back.
 
-#include "gui/folder_watch.hpp"
+#include "gui/window/folder_watch.hpp"
 #include "lessons/format/keys.hpp"
 #include "tests/gui/student.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/gui/student.hpp"
 
-#include "gui/toolkit.hpp"
+#include "gui/window/toolkit.hpp"
 
 #include <algorithm>
 #include <thread>

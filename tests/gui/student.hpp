@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/screen.hpp"
+#include "gui/window/screen.hpp"
 #include "tests/gui/runs.hpp"
 
 namespace rdmalab::test {

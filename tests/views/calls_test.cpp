@@ -1,5 +1,5 @@
 #include "tests/views/sample_trace.hpp"
-#include "views/calls.hpp"
+#include "views/calls/calls.hpp"
 
 using namespace rdmalab;
 using namespace rdmalab::trace;

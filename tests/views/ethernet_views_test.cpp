@@ -1,12 +1,12 @@
 #include "core/wire/frame_codec.hpp"
 #include "core/wire/packet.hpp"
 #include "tests/views/sample_trace.hpp"
-#include "views/ladder.hpp"
-#include "views/layers.hpp"
-#include "views/narration.hpp"
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/forwarding.hpp"
-#include "views/panels/inspector.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/fabric/forwarding.hpp"
+#include "views/panels/packets/inspector.hpp"
+#include "views/story/ladder.hpp"
+#include "views/story/layers.hpp"
+#include "views/story/narration.hpp"
 
 #include <utility>
 

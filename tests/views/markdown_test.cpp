@@ -1,6 +1,6 @@
 #include "tests/support/property.hpp"
-#include "views/markdown.hpp"
-#include "views/unicode.hpp"
+#include "views/text/markdown.hpp"
+#include "views/text/unicode.hpp"
 
 using namespace rdmalab::views;
 using Strings = std::vector<std::string>;

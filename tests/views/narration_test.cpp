@@ -2,7 +2,7 @@
 #include "tests/views/sample_trace.hpp"
 #include "views/catalogue.hpp"
 #include "views/findings.hpp"
-#include "views/narration.hpp"
+#include "views/story/narration.hpp"
 
 #include <sstream>
 

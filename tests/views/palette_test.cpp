@@ -1,5 +1,5 @@
 #include "tests/support/support.hpp"
-#include "views/palette.hpp"
+#include "views/drawing/palette.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include "core/base/language.hpp"
 #include "lessons/bench/bench.hpp"
-#include "views/plot.hpp"
+#include "views/drawing/plot.hpp"
 
 namespace rdmalab::views {
 

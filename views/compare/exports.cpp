@@ -1,7 +1,7 @@
 #include "views/compare/exports.hpp"
 
 #include "views/compare/words.hpp"
-#include "views/csv.hpp"
+#include "views/text/csv.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 // A comparison for a terminal, for programs and for slides.
 
 #include "lessons/compare/compare.hpp"
-#include "views/plot.hpp"
+#include "views/drawing/plot.hpp"
 #include "views/terminal/screen.hpp"
 
 namespace rdmalab::views {

@@ -4,7 +4,7 @@
 
 #include "core/base/language.hpp"
 #include "views/compare/clock.hpp"
-#include "views/panels/tone.hpp"
+#include "views/drawing/tone.hpp"
 
 namespace rdmalab::views {
 

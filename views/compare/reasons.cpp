@@ -1,7 +1,7 @@
 // Each clause is chosen by a measured figure and quotes it, so that none can contradict the table.
 
 #include "views/compare/words.hpp"
-#include "views/plot.hpp"
+#include "views/drawing/plot.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 // Where the parts of several packets go, so that equal layers stand under one another.
 
-#include "views/layers.hpp"
+#include "views/story/layers.hpp"
 
 namespace rdmalab::views {
 

@@ -1,6 +1,6 @@
 #include "views/compare/words.hpp"
 
-#include "views/plot.hpp"
+#include "views/drawing/plot.hpp"
 
 #include <fmt/core.h>
 

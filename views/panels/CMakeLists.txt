@@ -1,8 +1,11 @@
 rdmalab_library(panels
-  SOURCES cabling.cpp conditions.cpp fabric_state.cpp fabric_words.cpp forwarding.cpp host_panel.cpp inspector.cpp
-          flights.cpp header_view.cpp kernel_view.cpp landmarks.cpp
-          layout.cpp link_faults.cpp memory_view.cpp path_map.cpp player.cpp port_record.cpp qp_view.cpp
-          survey.cpp sweep_view.cpp table_plot.cpp traffic.cpp traffic_plots.cpp walkthrough.cpp
+  SOURCES conditions.cpp landmarks.cpp layout.cpp player.cpp survey.cpp walkthrough.cpp
+          fabric/cabling.cpp fabric/fabric_state.cpp fabric/fabric_words.cpp fabric/forwarding.cpp
+          fabric/link_faults.cpp fabric/path_map.cpp fabric/sweep_view.cpp
+          host/host_panel.cpp host/kernel_view.cpp host/memory_view.cpp host/qp_view.cpp
           map/camera.cpp map/explorer.cpp map/map_layout.cpp map/map_marks.cpp map/node_names.cpp
           map/placing.cpp map/ring_placing.cpp map/structure.cpp map/tier_placing.cpp
+          packets/flights.cpp packets/header_view.cpp packets/inspector.cpp
+          traffic/port_record.cpp traffic/table_plot.cpp traffic/traffic.cpp
+          traffic/traffic_plots.cpp
   PUBLIC rdmalab::lessons rdmalab::views)

@@ -1,6 +1,6 @@
 #include "views/panels/landmarks.hpp"
 
-#include "views/calls.hpp"
+#include "views/calls/calls.hpp"
 
 #include <algorithm>
 #include <set>

@@ -3,8 +3,8 @@
 // What a frame looks for near the cursor. Each is a binary search, where a walk back from the
 // cursor might cross a million events.
 
-#include "views/ladder.hpp"
 #include "views/panels/memo.hpp"
+#include "views/story/ladder.hpp"
 
 namespace rdmalab::views {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/panels/geometry.hpp"
+#include "views/drawing/geometry.hpp"
 
 #include <array>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lessons/run.hpp"
-#include "views/trace_index.hpp"
+#include "views/story/trace_index.hpp"
 
 namespace rdmalab::views {
 

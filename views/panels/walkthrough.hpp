@@ -2,18 +2,18 @@
 
 #include "core/trace/sieve.hpp"
 #include "lessons/progress.hpp"
-#include "views/ladder.hpp"
-#include "views/narration.hpp"
-#include "views/panels/flights.hpp"
-#include "views/panels/header_view.hpp"
-#include "views/panels/host_panel.hpp"
+#include "views/panels/fabric/link_faults.hpp"
+#include "views/panels/fabric/path_map.hpp"
+#include "views/panels/host/host_panel.hpp"
 #include "views/panels/landmarks.hpp"
-#include "views/panels/link_faults.hpp"
 #include "views/panels/map/structure.hpp"
-#include "views/panels/path_map.hpp"
+#include "views/panels/packets/flights.hpp"
+#include "views/panels/packets/header_view.hpp"
 #include "views/panels/player.hpp"
-#include "views/panels/traffic.hpp"
-#include "views/panels/traffic_plots.hpp"
+#include "views/panels/traffic/traffic.hpp"
+#include "views/panels/traffic/traffic_plots.hpp"
+#include "views/story/ladder.hpp"
+#include "views/story/narration.hpp"
 
 namespace rdmalab::views {
 

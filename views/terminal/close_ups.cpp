@@ -1,7 +1,7 @@
 #include "views/terminal/close_ups.hpp"
 
 #include "core/wire/dissect.hpp"
-#include "views/calls.hpp"
+#include "views/calls/calls.hpp"
 
 #include <algorithm>
 #include <utility>

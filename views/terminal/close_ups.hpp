@@ -3,7 +3,7 @@
 // What the GUI keeps in panels of their own, the terminal shows when it changes or matters.
 
 #include "core/trace/state.hpp"
-#include "views/panels/header_view.hpp"
+#include "views/panels/packets/header_view.hpp"
 #include "views/terminal/event_log.hpp"
 
 namespace rdmalab::views {

@@ -1,8 +1,8 @@
 #include "views/terminal/event_log.hpp"
 
-#include "views/calls.hpp"
-#include "views/narration.hpp"
-#include "views/network_narration.hpp"
+#include "views/calls/calls.hpp"
+#include "views/story/narration.hpp"
+#include "views/story/network_narration.hpp"
 #include "views/terminal/ladder_text.hpp"
 
 #include <algorithm>

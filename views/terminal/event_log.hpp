@@ -1,7 +1,7 @@
 #pragma once
 
+#include "views/story/trace_index.hpp"
 #include "views/terminal/screen.hpp"
-#include "views/trace_index.hpp"
 
 namespace rdmalab::views {
 

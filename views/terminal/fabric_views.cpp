@@ -1,10 +1,10 @@
 #include "views/terminal/fabric_views.hpp"
 
 #include "core/fabric/settings.hpp"
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/forwarding.hpp"
-#include "views/panels/sweep_view.hpp"
-#include "views/panels/traffic.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/fabric/forwarding.hpp"
+#include "views/panels/fabric/sweep_view.hpp"
+#include "views/panels/traffic/traffic.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 // The views that a lesson's step may ask for, as text.
 
 #include "lessons/run.hpp"
-#include "views/panels/fabric_state.hpp"
+#include "views/panels/fabric/fabric_state.hpp"
 #include "views/terminal/screen.hpp"
 
 namespace rdmalab::views {

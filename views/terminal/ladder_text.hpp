@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/ladder.hpp"
+#include "views/story/ladder.hpp"
 #include "views/terminal/screen.hpp"
 
 namespace rdmalab::views {

@@ -1,7 +1,7 @@
 #include "views/terminal/lesson_text.hpp"
 
-#include "views/calls.hpp"
-#include "views/progress_text.hpp"
+#include "views/calls/calls.hpp"
+#include "views/panels/tally_text.hpp"
 #include "views/terminal/close_ups.hpp"
 #include "views/terminal/fabric_views.hpp"
 #include "views/terminal/ladder_text.hpp"

@@ -3,7 +3,7 @@
 #include "core/trace/state.hpp"
 #include "lessons/progress.hpp"
 #include "lessons/run.hpp"
-#include "views/panels/fabric_state.hpp"
+#include "views/panels/fabric/fabric_state.hpp"
 #include "views/terminal/event_log.hpp"
 
 namespace rdmalab::views {

@@ -1,6 +1,6 @@
 #include "views/terminal/screen.hpp"
 
-#include "views/unicode.hpp"
+#include "views/text/unicode.hpp"
 
 #include <algorithm>
 #include <ostream>

@@ -2,7 +2,7 @@
 
 #include "views/catalogue.hpp"
 #include "views/findings.hpp"
-#include "views/markdown.hpp"
+#include "views/text/markdown.hpp"
 
 #include <iosfwd>
 

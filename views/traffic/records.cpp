@@ -1,6 +1,6 @@
 #include "views/traffic/records.hpp"
 
-#include "views/csv.hpp"
+#include "views/text/csv.hpp"
 
 #include <algorithm>
 #include <ostream>

@@ -1,6 +1,6 @@
 #include "views/traffic/sweep.hpp"
 
-#include "views/csv.hpp"
+#include "views/text/csv.hpp"
 
 #include <fmt/core.h>
 

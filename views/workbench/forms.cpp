@@ -3,7 +3,7 @@
 #include "core/fabric/fault.hpp"
 #include "core/fabric/settings.hpp"
 #include "lessons/format/definition.hpp"
-#include "views/panels/cabling.hpp"
+#include "views/panels/fabric/cabling.hpp"
 #include "views/workbench/fabric_edits.hpp"
 
 #include <algorithm>

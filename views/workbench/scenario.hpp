@@ -4,7 +4,7 @@
 
 #include "core/fabric/fabric.hpp"
 #include "views/catalogue.hpp"
-#include "views/panels/geometry.hpp"
+#include "views/drawing/geometry.hpp"
 
 #include <map>
 #include <stdexcept>

@@ -2,7 +2,7 @@
 
 #include "core/base/errors.hpp"
 #include "views/panels/map/node_names.hpp"
-#include "views/panels/table_plot.hpp"
+#include "views/panels/traffic/table_plot.hpp"
 
 #include <utility>
 

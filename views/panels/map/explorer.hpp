@@ -1,9 +1,9 @@
 #pragma once
 
-#include "views/panels/forwarding.hpp"
+#include "views/drawing/plot.hpp"
+#include "views/panels/fabric/forwarding.hpp"
 #include "views/panels/map/camera.hpp"
 #include "views/panels/walkthrough.hpp"
-#include "views/plot.hpp"
 
 namespace rdmalab::views {
 

@@ -3,7 +3,7 @@
 // Where everything on the map of a fabric goes. Zooming gives the map more room and leaves text its
 // size: a crowded group of switches is a block of small cells, and unfolds into a row of names.
 
-#include "views/panels/geometry.hpp"
+#include "views/drawing/geometry.hpp"
 #include "views/panels/map/structure.hpp"
 
 #include <array>

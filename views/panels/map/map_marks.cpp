@@ -1,7 +1,7 @@
 #include "views/panels/map/map_marks.hpp"
 
-#include "views/panels/fabric_words.hpp"
-#include "views/panels/sweep_view.hpp"
+#include "views/panels/fabric/fabric_words.hpp"
+#include "views/panels/fabric/sweep_view.hpp"
 
 namespace rdmalab::views {
 namespace {

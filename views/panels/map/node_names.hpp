@@ -2,7 +2,7 @@
 
 // Ordering, shortening and finding the names of nodes.
 
-#include "views/panels/fabric_state.hpp"
+#include "views/panels/fabric/fabric_state.hpp"
 
 namespace rdmalab::views {
 

@@ -2,7 +2,7 @@
 
 // How a fabric is built, found from its cables alone: its tiers and pods, or its ring.
 
-#include "views/panels/cabling.hpp"
+#include "views/panels/fabric/cabling.hpp"
 
 namespace rdmalab::views {
 

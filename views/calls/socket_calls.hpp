@@ -1,0 +1,12 @@
+#pragma once
+
+// The sockets' share of calls.hpp.
+
+#include "core/trace/events.hpp"
+#include "views/calls/c_code.hpp"
+
+namespace rdmalab::views {
+
+void write_socket_call(CCode& code, const trace::SocketCalled& call, Errno error);
+
+} // namespace rdmalab::views
