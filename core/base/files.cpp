@@ -16,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_file = std::size_t{1} << 30U;
-
 std::string last_error() {
     return std::generic_category().message(errno);
 }
@@ -72,7 +70,7 @@ std::string with_unix_line_ends(std::string text) {
 
 } // namespace
 
-std::string read_text_file(const fs::path& path) {
+std::string read_text_file(const fs::path& path, std::size_t most_bytes) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) {
         throw InputError(path.string(), "this is a folder, not a file");
@@ -82,14 +80,16 @@ std::string read_text_file(const fs::path& path) {
         throw InputError(path.string(), errno == ENOENT ? why_missing(path) : last_error());
     }
     std::string raw;
-    if (const auto size = fs::file_size(path, ignored); size <= largest_file) {
+    if (const auto size = fs::file_size(path, ignored); size <= most_bytes) {
         raw.reserve(size);
     }
     std::array<char, 65536> block{};
     while (file.read(block.data(), block.size()) || file.gcount() > 0) {
         raw.append(block.data(), file.gcount());
-        if (raw.size() > largest_file) {
-            throw InputError(path.string(), "the file is larger than the limit of 1 GiB");
+        if (raw.size() > most_bytes) {
+            throw InputError(
+                path.string(),
+                fmt::format("the file is larger than the limit of {} MiB", most_bytes >> 20U));
         }
     }
     if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) {

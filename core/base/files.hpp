@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/limits.hpp"
+
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -8,7 +10,8 @@ namespace rdmalab {
 
 /// A text file as UTF-8 with LF line ends, whether it was saved with a BOM, as UTF-16 or with
 /// CRLF. Throws InputError, which names the nearest file in that folder if this one is missing.
-std::string read_text_file(const std::filesystem::path& path);
+std::string read_text_file(const std::filesystem::path& path,
+                           std::size_t most_bytes = limits::file_bytes);
 
 /// A file that appears under its name only when whole. Throws InputError if it cannot be written.
 class OutputFile {

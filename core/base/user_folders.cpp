@@ -20,4 +20,12 @@ std::optional<std::filesystem::path> user_folder(UserFolder kind) {
     return std::nullopt;
 }
 
+std::filesystem::path expand_home(std::string_view typed) {
+    const char* home = std::getenv("HOME");
+    if (home == nullptr || (typed != "~" && !typed.starts_with("~/"))) {
+        return typed;
+    }
+    return std::string(home).append(typed.substr(1));
+}
+
 } // namespace rdmalab

@@ -1,5 +1,6 @@
 // The JSON fabric format; docs/reference/fabrics.md describes it.
 
+#include "core/base/file_format.hpp"
 #include "core/fabric/adapter_keys.hpp"
 #include "core/fabric/builder.hpp"
 #include "core/fabric/link_keys.hpp"
@@ -20,8 +21,7 @@ using json::Array;
 using json::Object;
 using json::Value;
 
-constexpr std::string_view format_name = "rdmalab-fabric";
-constexpr std::uint64_t format_version = 3;
+constexpr FileFormat fabric_format{"rdmalab-fabric", 1};
 constexpr PortNumber usual_switch_ports = 36;
 
 const Array& list_at(const Value& object, std::string_view key) {
@@ -58,25 +58,12 @@ std::vector<std::string> identity_keys_and(std::vector<std::string> more) {
     return more;
 }
 
-void check_version(const Value& file) {
-    const Value* format = file.find("format");
-    if (format != nullptr && !equal_ignoring_case(format->string(), format_name)) {
-        format->fail(fmt::format("this is '{}', not '{}'", format->string(), format_name));
-    }
-    const Value* version = file.find("version");
-    if (version != nullptr && read_count(*version, "version", 1, UINT64_MAX) > format_version) {
-        version->fail(fmt::format("this is a fabric of version {}, and this rdmalab reads up to "
-                                  "version {}; use a newer rdmalab",
-                                  version->text(), format_version));
-    }
-}
-
 class Reader {
 public:
     explicit Reader(Reading& reading) : reading_(&reading) {}
 
     Fabric read(const Value& file) && {
-        check_version(file);
+        fabric_format.check(file);
         // Only the workbench reads the layout.
         file.allow_only(subnet_keys_and(
             all_node_keys_and(link_keys_and({"format", "version", "name", "hosts", "switches",
@@ -431,11 +418,10 @@ Value to_json(const Fabric& fabric) {
     for (const ManagerSettings& manager : fabric.managers) {
         managers.push_back(write_manager(fabric, manager));
     }
-    Value file = Object{{"format", format_name},
-                        {"version", format_version},
-                        {"name", fabric.name},
-                        {"mtu", bytes_in(fabric.mtu)},
-                        {"sm", std::move(managers)}};
+    Value file = fabric_format.header();
+    file.add("name", fabric.name);
+    file.add("mtu", bytes_in(fabric.mtu));
+    file.add("sm", std::move(managers));
     if (Array profiles = write_profiles(fabric); !profiles.empty()) {
         file.add("profiles", std::move(profiles));
     }

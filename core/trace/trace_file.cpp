@@ -60,7 +60,7 @@ std::unique_ptr<std::istream> open_lines(const std::filesystem::path& path) {
             return file;
         }
     }
-    return std::make_unique<std::istringstream>(read_text_file(path));
+    return std::make_unique<std::istringstream>(read_text_file(path, limits::trace_bytes));
 }
 
 struct EventLine {

@@ -1,0 +1,30 @@
+#pragma once
+
+// How much input rdmalab takes. Each is checked before the memory is taken, and docs/input.md
+// lists them all.
+
+#include <cstddef>
+
+namespace rdmalab::limits {
+
+/// Of any file but a trace.
+inline constexpr std::size_t file_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t trace_bytes = std::size_t{1} << 30U;
+
+inline constexpr std::size_t json_depth = 64;
+/// Of one document, or one line of a trace. Two bytes of text can make a value of a hundred.
+inline constexpr std::size_t json_values = 5'000'000;
+
+/// The unicast LIDs are 0x0001 to 0xbfff. A switch takes one, and so does each port of an adapter.
+inline constexpr std::size_t lids = 49'151;
+/// As many as could have a LID, on Ethernet too.
+inline constexpr std::size_t nodes = lids;
+/// Port 0 is a switch's own, and 255 means "no route" in a forwarding table.
+inline constexpr std::size_t node_ports = 254;
+/// With or without a cable. Three tiers of 64-port switches for 40,000 hosts have 240,000.
+inline constexpr std::size_t fabric_ports = 1'000'000;
+
+/// From a file or a pattern.
+inline constexpr std::size_t flows = std::size_t{1} << 22U;
+
+} // namespace rdmalab::limits
