@@ -1,7 +1,7 @@
 #include "sim/ip_route.hpp"
 
 #include "core/fabric/address_plan.hpp"
-#include "sim/tcpip/icmp.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
 
 #include <algorithm>
 

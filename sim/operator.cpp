@@ -7,7 +7,7 @@
 #include "sim/ethernet/topology.hpp"
 #include "sim/network.hpp"
 #include "sim/subnet/manager.hpp"
-#include "sim/tcpip/icmp.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
 
 #include <algorithm>
 

@@ -114,7 +114,7 @@ public:
     // The rest are InfiniBand's tools. On an Ethernet port they throw InputError.
     /// ibping.
     std::optional<Pong> ping(fabric::PortRef from, Lid to);
-    /// ping, with its -s, -t and -M do; see sim/tcpip/icmp.hpp.
+    /// ping, with its -s, -t and -M do; see sim/tcpip/ip/icmp.hpp.
     EchoResult ping(HostId from, const EchoRequest& request);
     /// perfquery.
     std::optional<wire::PortCounters> counters(fabric::PortRef from, Lid lid, PortNumber port);

@@ -1,6 +1,12 @@
 target_sources(rdmalab_sim PRIVATE
-  adapter.cpp arrivals.cpp completion_queue.cpp congestion.cpp datapath.cpp dcqcn.cpp dma.cpp
-  doorbell.cpp execution.cpp gid_table.cpp keys.cpp next_hop.cpp partitions.cpp path.cpp
-  path_checks.cpp peers.cpp prefetching.cpp queue_pair.cpp queue_pair_verbs.cpp race_detector.cpp
-  receive_queue.cpp reliability.cpp requester.cpp responder.cpp scoreboard.cpp
-  selective_repeat.cpp transmitter.cpp verbs.cpp verbs_memory.cpp verbs_queries.cpp)
+  adapter.cpp arrivals.cpp
+  addressing/gid_table.cpp addressing/next_hop.cpp addressing/partitions.cpp addressing/path.cpp
+  addressing/path_checks.cpp addressing/peers.cpp
+  datapath/datapath.cpp datapath/prefetching.cpp datapath/transmitter.cpp
+  memory/keys.cpp memory/race_detector.cpp
+  transport/congestion.cpp transport/dcqcn.cpp transport/queue_pair.cpp
+  transport/queue_pair_dma.cpp transport/queue_pair_verbs.cpp transport/requester.cpp
+  transport/requester_doorbell.cpp transport/requester_reliability.cpp transport/responder.cpp
+  transport/responder_execution.cpp transport/scoreboard.cpp transport/selective_repeat.cpp
+  verbs/completion_queue.cpp verbs/receive_queue.cpp verbs/verbs.cpp verbs/verbs_memory.cpp
+  verbs/verbs_queries.cpp)

@@ -1,6 +1,6 @@
 #include "sim/adapter/adapter.hpp"
 
-#include "sim/adapter/partitions.hpp"
+#include "sim/adapter/addressing/partitions.hpp"
 
 #include <algorithm>
 #include <set>

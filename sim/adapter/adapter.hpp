@@ -1,13 +1,13 @@
 #pragma once
 
 #include "core/wire/mad.hpp"
-#include "sim/adapter/completion_queue.hpp"
-#include "sim/adapter/datapath.hpp"
+#include "sim/adapter/datapath/datapath.hpp"
+#include "sim/adapter/datapath/transmitter.hpp"
 #include "sim/adapter/host_stack.hpp"
-#include "sim/adapter/limits.hpp"
-#include "sim/adapter/queue_pair.hpp"
-#include "sim/adapter/table.hpp"
-#include "sim/adapter/transmitter.hpp"
+#include "sim/adapter/transport/queue_pair.hpp"
+#include "sim/adapter/verbs/completion_queue.hpp"
+#include "sim/adapter/verbs/limits.hpp"
+#include "sim/engine/table.hpp"
 #include "sim/link/node.hpp"
 
 #include <functional>
@@ -85,7 +85,7 @@ public:
     /// The adapter port that has this LID in the subnet of `from`, or null.
     const Port* neighbour(const Port& from, Lid lid) const;
 
-    // path_checks.cpp
+    // addressing/path_checks.cpp
     std::optional<Problem> check_port(PortNumber number) const;
     std::optional<Rejection> check_path(const AddressVector& path) const;
     Errno refuse_path(const AddressVector& path, Rejection rejection, Cause call = {}) const;
@@ -109,7 +109,7 @@ public:
     void on_port_event(Port& port, AsyncEventType type) override;
     void on_room(Port& port) override;
 
-    // prefetching.cpp
+    // datapath/prefetching.cpp
     void prefetch_for(const Port& port, const Packet& packet, unsigned step) const override;
     void prefetch_room(const Port& port, unsigned step) const override;
     /// What every packet reads of the adapter itself.

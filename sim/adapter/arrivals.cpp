@@ -2,9 +2,9 @@
 
 #include "core/fabric/kernel_settings.hpp"
 #include "sim/adapter/adapter.hpp"
-#include "sim/adapter/gid_table.hpp"
-#include "sim/adapter/operations.hpp"
-#include "sim/adapter/partitions.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
+#include "sim/adapter/addressing/partitions.hpp"
+#include "sim/adapter/transport/operations.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // rdma_resolve_addr: from an IP address to the own port, and to the peer's GID or MAC address.
 
-#include "sim/adapter/next_hop.hpp"
-#include "sim/adapter/peers.hpp"
+#include "sim/adapter/addressing/next_hop.hpp"
+#include "sim/adapter/addressing/peers.hpp"
 #include "sim/cm/connection_manager.hpp"
 
 namespace rdmalab::sim {

@@ -1,6 +1,6 @@
 #include "sim/cm/connection_manager.hpp"
 
-#include "sim/adapter/partitions.hpp"
+#include "sim/adapter/addressing/partitions.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cm/address_plan.hpp"
+#include "sim/cm/interfaces.hpp"
 
 namespace rdmalab::sim {
 

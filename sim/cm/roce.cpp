@@ -1,6 +1,6 @@
 // What the connection manager does on RoCE, where there is no subnet administration to ask.
 
-#include "sim/adapter/next_hop.hpp"
+#include "sim/adapter/addressing/next_hop.hpp"
 #include "sim/cm/connection_manager.hpp"
 
 namespace rdmalab::sim {

@@ -94,7 +94,7 @@ private:
     }
     bool is_on_switch() const { return is_on_switch_; }
 
-    // Frames that leave: sending.cpp.
+    // Frames that leave: mac_sending.cpp.
     bool admit_to_queue(Packet& packet, std::uint8_t priority);
     void contend_for_tail(Queue& queue, Packet& refused);
     PacketPtr pop(std::uint8_t priority);
@@ -103,13 +103,13 @@ private:
     std::optional<std::uint8_t> choose_priority();
     void mark_if_congested(Packet& packet, std::uint64_t queued);
 
-    // Frames that come in: receiving.cpp.
+    // Frames that come in: mac_receiving.cpp.
     bool admit_to_buffer(Packet& packet, std::uint8_t priority);
     void give_back(std::uint8_t priority, std::uint32_t bytes);
     void collect_leaving();
     void collect_when_due();
 
-    // Pause frames: pausing.cpp.
+    // Pause frames: mac_pausing.cpp.
     void ask_peer(std::uint8_t priority, Cause cause);
     void send_pause();
     void renew_in(Duration delay);

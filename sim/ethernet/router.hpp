@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/ethernet/neighbours.hpp"
+#include "sim/ethernet/router_neighbours.hpp"
 
 namespace rdmalab::sim {
 

@@ -2,8 +2,8 @@
 
 #include "core/wire/frame_codec.hpp"
 #include "core/wire/packet.hpp"
-#include "sim/adapter/gid_table.hpp"
-#include "sim/adapter/next_hop.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
+#include "sim/adapter/addressing/next_hop.hpp"
 #include "sim/flow/route.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "sim/guest/sysfs.hpp"
 
-#include "sim/adapter/gid_table.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
 
 #include <rdma/ib_user_verbs.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/fabric/peripherals.hpp"
-#include "sim/adapter/stage.hpp"
+#include "sim/adapter/datapath/stage.hpp"
 #include "verbs_api/driver.hpp"
 
 #include <list>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/adapter/address_space.hpp"
+#include "sim/adapter/memory/address_space.hpp"
 
 #include <map>
 

@@ -1,9 +1,9 @@
 #include "sim/host/open_device.hpp"
 
-#include "sim/adapter/gid_table.hpp"
-#include "sim/adapter/next_hop.hpp"
-#include "sim/adapter/operations.hpp"
-#include "sim/adapter/peers.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
+#include "sim/adapter/addressing/next_hop.hpp"
+#include "sim/adapter/addressing/peers.hpp"
+#include "sim/adapter/transport/operations.hpp"
 
 namespace rdmalab::sim {
 namespace {

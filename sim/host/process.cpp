@@ -1,6 +1,6 @@
 #include "sim/host/process.hpp"
 
-#include "sim/adapter/peers.hpp"
+#include "sim/adapter/addressing/peers.hpp"
 #include "sim/host/cm_channel.hpp"
 #include "sim/host/open_device.hpp"
 #include "sim/host/sockets.hpp"

@@ -1,6 +1,6 @@
 #include "sim/host/sockets.hpp"
 
-#include "sim/tcpip/icmp.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
 #include "sim/tcpip/tcp/socket.hpp"
 #include "sim/tcpip/udp.hpp"
 

@@ -1,5 +1,8 @@
 target_sources(rdmalab_sim PRIVATE
-  cpu.cpp ethernet_device.cpp fragments.cpp icmp.cpp ip.cpp ipoib.cpp ipoib_qp.cpp ipoib_queries.cpp
-  kernel.cpp kernels.cpp management.cpp napi.cpp neighbours.cpp netdev.cpp routes.cpp skb.cpp udp.cpp)
-
-add_subdirectory(tcp)
+  cpu.cpp kernel.cpp kernels.cpp skb.cpp udp.cpp
+  devices/ethernet_device.cpp devices/ipoib_device.cpp devices/ipoib_qp.cpp
+  devices/ipoib_queries.cpp devices/management_device.cpp devices/napi.cpp devices/netdev.cpp
+  ip/fragments.cpp ip/icmp.cpp ip/ip.cpp ip/neighbours.cpp ip/routes.cpp
+  tcp/congestion.cpp tcp/connection.cpp tcp/connection_input.cpp tcp/cubic.cpp tcp/receiver.cpp
+  tcp/scoreboard.cpp tcp/sender.cpp tcp/sender_output.cpp tcp/socket.cpp tcp/socket_events.cpp
+  tcp/socket_findings.cpp tcp/stream.cpp tcp/tcp.cpp)

@@ -1,8 +1,8 @@
 #include "sim/tcpip/kernel.hpp"
 
 #include "sim/link/node.hpp"
-#include "sim/tcpip/icmp.hpp"
-#include "sim/tcpip/ip.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
+#include "sim/tcpip/ip/ip.hpp"
 #include "sim/tcpip/kernels.hpp"
 #include "sim/tcpip/tcp/tcp.hpp"
 #include "sim/tcpip/udp.hpp"

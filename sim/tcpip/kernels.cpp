@@ -1,8 +1,8 @@
 #include "sim/tcpip/kernels.hpp"
 
 #include "sim/adapter/adapter.hpp"
-#include "sim/tcpip/ethernet_device.hpp"
-#include "sim/tcpip/ip.hpp"
+#include "sim/tcpip/devices/ethernet_device.hpp"
+#include "sim/tcpip/ip/ip.hpp"
 
 namespace rdmalab::sim {
 

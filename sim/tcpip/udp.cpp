@@ -1,6 +1,6 @@
 #include "sim/tcpip/udp.hpp"
 
-#include "sim/tcpip/icmp.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
 #include "sim/tcpip/skb.hpp"
 
 #include <utility>

@@ -2,7 +2,7 @@
 
 #include "core/wire/frame_codec.hpp"
 #include "core/wire/packet.hpp"
-#include "sim/adapter/gid_table.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/adapter/verbs.hpp"
+#include "sim/adapter/verbs/verbs.hpp"
 #include "sim/traffic/route_finder.hpp"
 
 namespace rdmalab::sim {

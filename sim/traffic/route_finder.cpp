@@ -1,6 +1,6 @@
 #include "sim/traffic/route_finder.hpp"
 
-#include "sim/adapter/gid_table.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
 
 #include <algorithm>
 #include <limits>

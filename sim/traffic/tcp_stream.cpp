@@ -1,6 +1,6 @@
 #include "sim/traffic/tcp_stream.hpp"
 
-#include "sim/adapter/gid_table.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
 #include "sim/tcpip/tcp/socket.hpp"
 
 #include <utility>

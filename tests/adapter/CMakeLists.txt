@@ -1,5 +1,5 @@
 rdmalab_test(adapter
-  SOURCES addressing_test.cpp datapath_test.cpp fifo_test.cpp gpu_test.cpp profile_test.cpp
+  SOURCES addressing_test.cpp datapath_test.cpp gpu_test.cpp profile_test.cpp
   LIBRARIES rdmalab::test_rig)
 rdmalab_test(calibration SOURCES calibration_test.cpp LIBRARIES rdmalab::calibration)
 

@@ -1,7 +1,7 @@
 // What an adapter's time goes on, measured from outside: each cause, changed by itself.
 
 #include "core/fabric/profile.hpp"
-#include "sim/adapter/context_cache.hpp"
+#include "sim/adapter/datapath/context_cache.hpp"
 #include "tests/sim/rig.hpp"
 #include "tests/support/property.hpp"
 

@@ -1,4 +1,4 @@
-#include "sim/tcpip/neighbours.hpp"
+#include "sim/tcpip/ip/neighbours.hpp"
 #include "tests/tcpip/hosts.hpp"
 
 #include <algorithm>

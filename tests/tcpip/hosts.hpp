@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/network.hpp"
-#include "sim/tcpip/icmp.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
 #include "sim/tcpip/udp.hpp"
 #include "tests/support/support.hpp"
 

@@ -1,4 +1,4 @@
-#include "sim/adapter/dcqcn.hpp"
+#include "sim/adapter/transport/dcqcn.hpp"
 #include "tests/support/support.hpp"
 
 #include <cmath>

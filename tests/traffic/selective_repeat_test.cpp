@@ -1,4 +1,4 @@
-#include "sim/adapter/scoreboard.hpp"
+#include "sim/adapter/transport/scoreboard.hpp"
 #include "sim/engine/random.hpp"
 #include "tests/sim/rig.hpp"
 #include "tests/support/property.hpp"

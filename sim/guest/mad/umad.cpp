@@ -1,7 +1,7 @@
 #include "sim/guest/mad/umad.hpp"
 
 #include "core/wire/bits.hpp"
-#include "sim/adapter/gid_table.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
 #include "sim/agent/mad_layer.hpp"
 #include "sim/guest/net/links.hpp"
 #include "sim/guest/sysfs.hpp"

@@ -3,7 +3,7 @@
 #include "sim/guest/net/links.hpp"
 #include "sim/guest/net/net.hpp"
 #include "sim/guest/sysfs.hpp"
-#include "sim/tcpip/ip.hpp"
+#include "sim/tcpip/ip/ip.hpp"
 #include "sim/tcpip/tcp/socket.hpp"
 #include "sim/tcpip/udp.hpp"
 

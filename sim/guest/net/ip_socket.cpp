@@ -1,6 +1,6 @@
 #include "sim/guest/net/ip_socket.hpp"
 
-#include "sim/tcpip/loopback.hpp"
+#include "sim/tcpip/devices/loopback.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

@@ -1,10 +1,10 @@
 #include "sim/guest/net/links.hpp"
 
 #include "sim/guest/net/addresses.hpp"
-#include "sim/tcpip/ip.hpp"
-#include "sim/tcpip/ipoib.hpp"
-#include "sim/tcpip/loopback.hpp"
-#include "sim/tcpip/management.hpp"
+#include "sim/tcpip/devices/ipoib_device.hpp"
+#include "sim/tcpip/devices/loopback.hpp"
+#include "sim/tcpip/devices/management_device.hpp"
+#include "sim/tcpip/ip/ip.hpp"
 
 #include <net/if.h>
 #include <net/if_arp.h>

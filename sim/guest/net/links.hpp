@@ -3,7 +3,7 @@
 // A host's network interfaces, as Linux describes them by netlink, by ioctl and in files alike.
 
 #include "sim/guest/machine.hpp"
-#include "sim/tcpip/netdev.hpp"
+#include "sim/tcpip/devices/netdev.hpp"
 
 namespace rdmalab::guest {
 

@@ -2,7 +2,7 @@
 
 #include "sim/guest/net/links.hpp"
 #include "sim/guest/net/socket.hpp"
-#include "sim/tcpip/ip.hpp"
+#include "sim/tcpip/ip/ip.hpp"
 
 #include <linux/rtnetlink.h>
 #include <net/if.h>

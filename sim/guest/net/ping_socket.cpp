@@ -1,7 +1,7 @@
 // The socket with which `ping` needs no privilege. The model charges all of an echo's CPU time.
 
 #include "sim/guest/net/ip_socket.hpp"
-#include "sim/tcpip/icmp.hpp"
+#include "sim/tcpip/ip/icmp.hpp"
 
 #include <linux/errqueue.h>
 #include <netinet/in.h>

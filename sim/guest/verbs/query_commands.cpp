@@ -1,6 +1,6 @@
 // The commands that only read.
 
-#include "sim/adapter/gid_table.hpp"
+#include "sim/adapter/addressing/gid_table.hpp"
 #include "sim/guest/sysfs.hpp"
 #include "sim/guest/verbs/abi.hpp"
 #include "sim/guest/verbs/device_file.hpp"
