@@ -234,7 +234,7 @@ Exit route_through_fabric(const Arguments& arguments, views::Screen& screen) {
         }
     };
     if (by_ip) {
-        const sim::IpRoute route = trace_ip_route(simulation, *fabric[from.node].host, to);
+        const sim::TracedIpRoute route = trace_ip_route(simulation, *fabric[from.node].host, to);
         arrived = route.error == Errno::Ok;
         tell(route);
     } else {

@@ -130,9 +130,10 @@ json::Value report_of(const fabric::Fabric& fabric, fabric::PortRef from,
                         {"hops", std::move(hops)}};
 }
 
-json::Value report_of(const fabric::Fabric& fabric, const sim::IpRoute& route, Language language) {
+json::Value report_of(const fabric::Fabric& fabric, const sim::TracedIpRoute& route,
+                      Language language) {
     json::Array hops;
-    for (const sim::IpRoute::Hop& hop : route.hops) {
+    for (const sim::TracedIpRoute::Hop& hop : route.hops) {
         hops.emplace_back(json::Object{{"from", fabric[hop.from.node].name},
                                        {"from_port", hop.from.port},
                                        {"to", fabric[hop.to.node].name},

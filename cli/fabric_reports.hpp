@@ -10,6 +10,7 @@ namespace rdmalab::cli {
 json::Value report_of(const fabric::LoadedFabric& loaded, Language language);
 json::Value report_of(const fabric::Fabric& fabric, fabric::PortRef from,
                       const sim::TracedRoute& route, Language language);
-json::Value report_of(const fabric::Fabric& fabric, const sim::IpRoute& route, Language language);
+json::Value report_of(const fabric::Fabric& fabric, const sim::TracedIpRoute& route,
+                      Language language);
 
 } // namespace rdmalab::cli

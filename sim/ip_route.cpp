@@ -9,8 +9,8 @@ namespace rdmalab::sim {
 namespace {
 
 /// A gateway sends it on as a new packet.
-std::vector<IpRoute::Hop> hops_of_request(std::span<const trace::Event> events) {
-    std::vector<IpRoute::Hop> hops;
+std::vector<TracedIpRoute::Hop> hops_of_request(std::span<const trace::Event> events) {
+    std::vector<TracedIpRoute::Hop> hops;
     std::optional<PacketId> request;
     for (const trace::Event& event : events) {
         if (const auto* sent = event.as<trace::PacketSent>();
@@ -26,19 +26,19 @@ std::vector<IpRoute::Hop> hops_of_request(std::span<const trace::Event> events) 
 
 } // namespace
 
-IpRoute trace_ip_route(Simulation& simulation, HostId from, fabric::PortRef to) {
+TracedIpRoute trace_ip_route(Simulation& simulation, HostId from, fabric::PortRef to) {
     Operator& shell = simulation.operate();
     const fabric::Fabric& fabric = simulation.trace().fabric;
-    IpRoute route{.from = from,
-                  .destination =
-                      fabric::AddressPlan(fabric).at(to, shell.status(to).link_layer).address};
+    TracedIpRoute route{
+        .from = from,
+        .destination = fabric::AddressPlan(fabric).at(to, shell.status(to).link_layer).address};
     // The first request may be flooded. After it, every switch knows the way.
     for (int round = 0; round < 2 && route.error == Errno::Ok; ++round) {
         const std::size_t before = simulation.trace().events.size();
         route.error = shell.ping(from, {.to = route.destination}).error;
         route.hops = hops_of_request(std::span(simulation.trace().events).subspan(before));
     }
-    for (IpRoute::Hop& hop : route.hops) {
+    for (TracedIpRoute::Hop& hop : route.hops) {
         hop.rate = shell.status(hop.from).rate;
         if (fabric[hop.from.node].is_ethernet_switch()) {
             hop.alternatives = shell.ports_towards(hop.from.node, to);

@@ -8,7 +8,7 @@
 namespace rdmalab::sim {
 
 /// The links that an echo request crossed, as far as it got.
-struct IpRoute {
+struct TracedIpRoute {
     struct Hop {
         fabric::PortRef from{};
         fabric::PortRef to{};
@@ -27,6 +27,6 @@ struct IpRoute {
 
 /// Pings the port `to` of a host's adapter, and follows the request in the trace. So the
 /// simulation must be recording events.
-IpRoute trace_ip_route(Simulation& simulation, HostId from, fabric::PortRef to);
+TracedIpRoute trace_ip_route(Simulation& simulation, HostId from, fabric::PortRef to);
 
 } // namespace rdmalab::sim

@@ -54,10 +54,10 @@ Network::Network(World& world)
     for (Adapter* each : adapters_) {
         each->attach(kernels_);
     }
-    addresses_ = AddressPlan(world.addresses, fabric.hosts.size(), adapters_);
+    interfaces_ = Interfaces(world.addresses, fabric.hosts.size(), adapters_);
     topology_->start();
     for (std::size_t i = 0; i < fabric.hosts.size(); ++i) {
-        connection_managers_.emplace_back(world, id_at<HostId>(i), addresses_);
+        connection_managers_.emplace_back(world, id_at<HostId>(i), interfaces_);
     }
 }
 
@@ -136,7 +136,7 @@ void Network::bring_up(Pulse* pulse) {
     }
 }
 
-void Network::write_counters() const {
+void Network::record_usage() const {
     trace::Recorder& recorder = world_.recorder;
     std::uint64_t credits_held = 0;
     for (const Port* port : world_.data_ports) {
@@ -156,7 +156,7 @@ void Network::write_counters() const {
     for (Adapter* adapter : adapters_) {
         adapter->datapath().record_usage(adapter->name());
     }
-    kernels_.write_counters();
+    kernels_.record_usage();
 }
 
 } // namespace rdmalab::sim

@@ -33,7 +33,7 @@ public:
     void set_link_layer(fabric::PortRef ref, LinkLayer layer);
 
     /// Brings the trace's counters of ports and adapters up to date.
-    void write_counters() const;
+    void record_usage() const;
 
     World& world() const { return world_; }
     Node& node(NodeId id) const { return *nodes_.at(id.value); }
@@ -45,7 +45,7 @@ public:
     Managers& managers() { return managers_; }
     Kernels& kernels() { return kernels_; }
 
-    const AddressPlan& addresses() const { return addresses_; }
+    const Interfaces& interfaces() const { return interfaces_; }
     ConnectionManager& connection_manager(HostId host) {
         return connection_managers_.at(host.value);
     }
@@ -65,7 +65,7 @@ private:
     std::vector<std::unique_ptr<Agent>> agents_;
     Managers managers_{world_, agents_};
     Kernels kernels_{world_, nodes_};
-    AddressPlan addresses_;
+    Interfaces interfaces_;
     std::deque<ConnectionManager> connection_managers_;
     FaultInjector injector_{*this};
 };

@@ -69,7 +69,7 @@ const trace::Trace& Simulation::trace() {
     world.counters.visit_fields(
         [&](std::string_view name, std::uint64_t count) { recorder().set_counter(name, count); });
     recorder().set_counter("packets_held", world.packets.in_use());
-    parts_->network.write_counters();
+    parts_->network.record_usage();
     for (const auto& [host, process] : parts_->processes.started()) {
         const std::string& name = world.fabric()[host].name;
         recorder().set_counter("cpu_ns." + name, process.cpu_time() / 1ns);

@@ -127,12 +127,12 @@ void Adapter::depart(Port& from, PacketPtr packet) {
     }
 }
 
-void Adapter::link_changed(Port& port) {
+void Adapter::on_link_changed(Port& port) {
     if (port.state() == PortState::Down) {
         on_port_event(port, AsyncEventType::PortError);
     }
     on_room(port);
-    Node::link_changed(port);
+    Node::on_link_changed(port);
 }
 
 void Adapter::on_room(Port& port) {

@@ -104,7 +104,7 @@ public:
                   Knowledge known = {});
 
     void receive(Port& port, PacketPtr packet) override;
-    void link_changed(Port& port) override;
+    void on_link_changed(Port& port) override;
     void on_port_active(Port& port) override;
     void on_port_event(Port& port, AsyncEventType type) override;
     void on_room(Port& port) override;

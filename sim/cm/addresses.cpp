@@ -30,11 +30,11 @@ Errno ConnectionManager::resolve_address(Id& id, SocketAddress peer, IpAddress s
 
 void ConnectionManager::find_neighbour(Id& id, unsigned tries) {
     const Interface* own =
-        id.interface != nullptr ? id.interface : addresses_.towards(host_, id.peer.ip);
-    const Interface* other = id.peer.ip == loopback ? own : addresses_.find(id.peer.ip);
+        id.interface != nullptr ? id.interface : interfaces_.towards(host_, id.peer.ip);
+    const Interface* other = id.peer.ip == loopback ? own : interfaces_.find(id.peer.ip);
     if (other != nullptr && other->port == nullptr) {
         fail_to_resolve(id, Errno::NoDevice, explain_no_device(*other));
-    } else if (auto problem = addresses_.explain_no_rdma(host_)) {
+    } else if (auto problem = interfaces_.explain_no_rdma(host_)) {
         fail_to_resolve(id, Errno::NoDevice, std::move(*problem));
     } else if (own == nullptr || !own->is_up()) {
         fail_to_resolve(id, Errno::NetworkUnreachable, {.id = "cm-no-active-port"});
@@ -141,7 +141,7 @@ void ConnectionManager::fail_without_route(Id& id, const Interface& own) const {
 }
 
 Problem ConnectionManager::explain_no_device(const Interface& interface) const {
-    const Interface* right = addresses_.usual(interface.host);
+    const Interface* right = interfaces_.usual(interface.host);
     const std::string& owner = site_.world().fabric()[interface.host].name;
     Problem problem{.id = "cm-plain-address",
                     .details = {{"address", interface.address()},

@@ -23,13 +23,13 @@ std::string_view name_of(State state) {
 
 } // namespace
 
-ConnectionManager::ConnectionManager(World& world, HostId host, const AddressPlan& addresses)
-    : host_(host), site_(world, host, std::nullopt), addresses_(addresses),
+ConnectionManager::ConnectionManager(World& world, HostId host, const Interfaces& interfaces)
+    : host_(host), site_(world, host, std::nullopt), interfaces_(interfaces),
       random_(world.seed, std::uint64_t{2} << 32U | host.value),
       id_mask_(static_cast<std::uint32_t>(random_.next())),
       transactions_(std::uint64_t{host.value + 1} << 32U) {
     Adapter* previous = nullptr;
-    for (const Interface& interface : addresses.of(host)) {
+    for (const Interface& interface : interfaces.of(host)) {
         if (interface.adapter != nullptr && interface.adapter != previous) {
             interface.adapter->listen(*this);
         }
@@ -95,12 +95,12 @@ Errno ConnectionManager::bind(Id& id, SocketAddress address) {
         return error;
     }
     const bool is_wildcard = address.ip.is_any() || address.ip == loopback;
-    const Interface* interface = addresses_.find(address.ip);
+    const Interface* interface = interfaces_.find(address.ip);
     if (!is_wildcard && (interface == nullptr || interface->host != host_)) {
         return site_.refuse(Errno::AddressUnavailable,
                             {.id = "cm-not-own-address",
                              .details = {{"address", address.ip},
-                                         {"own", addresses_.of(host_).front().address()}}});
+                                         {"own", interfaces_.of(host_).front().address()}}});
     }
     if (!is_wildcard && !interface->offers_rdma()) {
         return site_.refuse(Errno::NoDevice, explain_no_device(*interface));
@@ -212,7 +212,7 @@ driver::Outcome<QpAttributes> ConnectionManager::qp_attributes(const Id& id, QpS
 bool ConnectionManager::on_mad(Port& port, Packet& packet) {
     if (const auto mad = wire::parse_cm(packet.payload)) {
         const Interface& interface =
-            *std::ranges::find(addresses_.of(host_), &port, &Interface::port);
+            *std::ranges::find(interfaces_.of(host_), &port, &Interface::port);
         heard_.learn(packet.provenance.known);
         const auto take = [this, &interface, taken = *mad,
                            cause = packet.cause](const MadRoute& from) {

@@ -96,7 +96,7 @@ public:
         }
     };
 
-    ConnectionManager(World& world, HostId host, const AddressPlan& addresses);
+    ConnectionManager(World& world, HostId host, const Interfaces& interfaces);
 
     /// What a system call to it takes. An estimate.
     static constexpr Duration call_time = 5us;
@@ -205,7 +205,7 @@ private:
 
     HostId host_;
     Site site_;
-    const AddressPlan& addresses_;
+    const Interfaces& interfaces_;
     Random random_;
     /// Makes this host's communication ids differ from others'.
     std::uint32_t id_mask_;

@@ -6,8 +6,8 @@
 
 namespace rdmalab::sim {
 
-AddressPlan::AddressPlan(const fabric::AddressPlan& plan, std::size_t hosts,
-                         const std::vector<Adapter*>& adapters)
+Interfaces::Interfaces(const fabric::AddressPlan& plan, std::size_t hosts,
+                       const std::vector<Adapter*>& adapters)
     : plan_(&plan), by_host_(hosts) {
     for (std::size_t i = 0; i < hosts; ++i) {
         for (const fabric::Interface& planned : plan.of(id_at<HostId>(i))) {
@@ -21,7 +21,7 @@ AddressPlan::AddressPlan(const fabric::AddressPlan& plan, std::size_t hosts,
     }
 }
 
-const Interface* AddressPlan::find(IpAddress address) const {
+const Interface* Interfaces::find(IpAddress address) const {
     const fabric::Interface* planned = plan_->find(address);
     if (planned == nullptr) {
         return nullptr;
@@ -31,7 +31,7 @@ const Interface* AddressPlan::find(IpAddress address) const {
     return found != interfaces.end() ? &*found : nullptr;
 }
 
-const Interface* AddressPlan::usual(HostId host, const Adapter* adapter) const {
+const Interface* Interfaces::usual(HostId host, const Adapter* adapter) const {
     const Interface* best = nullptr;
     for (const Interface& interface : of(host)) {
         if (interface.offers_rdma() && (adapter == nullptr || interface.adapter == adapter) &&
@@ -42,7 +42,7 @@ const Interface* AddressPlan::usual(HostId host, const Adapter* adapter) const {
     return best;
 }
 
-const Interface* AddressPlan::towards(HostId host, IpAddress address) const {
+const Interface* Interfaces::towards(HostId host, IpAddress address) const {
     const Interface* peer = find(address);
     if (peer != nullptr && peer->host == host && peer->is_ethernet() && peer->is_up()) {
         return peer;
@@ -61,7 +61,7 @@ const Interface* AddressPlan::towards(HostId host, IpAddress address) const {
     return routed != nullptr ? routed : usual(host);
 }
 
-std::optional<Problem> AddressPlan::explain_no_rdma(HostId host) const {
+std::optional<Problem> Interfaces::explain_no_rdma(HostId host) const {
     const Interface& first = of(host).front();
     if (first.port == nullptr || usual(host) != nullptr) {
         return std::nullopt;

@@ -35,11 +35,11 @@ struct Interface {
 };
 
 /// The fabric's address plan as RDMA uses it: which device is behind which IP address.
-class AddressPlan {
+class Interfaces {
 public:
-    AddressPlan() = default;
-    AddressPlan(const fabric::AddressPlan& plan, std::size_t hosts,
-                const std::vector<Adapter*>& adapters);
+    Interfaces() = default;
+    Interfaces(const fabric::AddressPlan& plan, std::size_t hosts,
+               const std::vector<Adapter*>& adapters);
 
     /// Its adapters' ports, then its management port.
     const std::vector<Interface>& of(HostId host) const { return by_host_.at(host.value); }

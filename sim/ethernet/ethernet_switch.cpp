@@ -55,7 +55,7 @@ void EthernetSwitch::set_power(bool on) {
 }
 
 /// A link between switches carries nothing until the spanning tree has been worked out again.
-void EthernetSwitch::link_changed(Port& changed) {
+void EthernetSwitch::on_link_changed(Port& changed) {
     if (changed.peer()->node().is_switch()) {
         set_blocked(changed.number(), segment_of(changed.number()).has_value());
         topology_.on_change();

@@ -47,7 +47,7 @@ public:
     using Node::accept;
     void receive(Port& ingress, PacketPtr packet) override;
     void prefetch_for(const Port& ingress, const Packet& packet, unsigned step) const override;
-    void link_changed(Port& changed) override;
+    void on_link_changed(Port& changed) override;
 
 private:
     struct PortRole {

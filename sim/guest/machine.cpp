@@ -14,7 +14,7 @@ Machine::Machine(sim::Network& network, HostId id, Descriptors& descriptors)
       descriptors_(descriptors) {
     for (const NodeId node : network.world().fabric()[id].adapters) {
         sim::Adapter& adapter = network.adapter(node);
-        if (network.addresses().usual(id, &adapter) != nullptr) {
+        if (network.interfaces().usual(id, &adapter) != nullptr) {
             adapters_.push_back(&adapter);
         }
     }

@@ -48,7 +48,7 @@ std::vector<std::string> Process::device_names() {
     std::vector<std::string> names;
     for (const NodeId id : site_.world().fabric()[id_].adapters) {
         const Adapter& adapter = all_.network().adapter(id);
-        if (all_.network().addresses().usual(id_, &adapter) != nullptr) {
+        if (all_.network().interfaces().usual(id_, &adapter) != nullptr) {
             names.push_back(adapter.description().device);
         }
     }
@@ -56,18 +56,18 @@ std::vector<std::string> Process::device_names() {
 }
 
 Adapter* Process::usual_adapter() const {
-    const Interface* usual = all_.network().addresses().usual(id_);
+    const Interface* usual = all_.network().interfaces().usual(id_);
     return usual != nullptr ? usual->adapter : nullptr;
 }
 
 const Port& Process::usual_port(const Adapter& adapter) const {
-    return *all_.network().addresses().usual(id_, &adapter)->port;
+    return *all_.network().interfaces().usual(id_, &adapter)->port;
 }
 
 driver::Outcome<std::unique_ptr<driver::Device>> Process::open_device(std::string_view name) {
-    const AddressPlan& addresses = all_.network().addresses();
+    const Interfaces& all_interfaces = all_.network().interfaces();
     Adapter* adapter = name.empty() ? usual_adapter() : nullptr;
-    for (const Interface& interface : addresses.of(id_)) {
+    for (const Interface& interface : all_interfaces.of(id_)) {
         if (interface.offers_rdma() && interface.adapter->description().device == name) {
             adapter = interface.adapter;
         }
@@ -77,7 +77,7 @@ driver::Outcome<std::unique_ptr<driver::Device>> Process::open_device(std::strin
             .id = "no-such-device",
             .details = {{"device", name}, {"devices", join(device_names(), ", ")}}};
         return tl::make_unexpected(
-            site_.refuse(Errno::NoDevice, addresses.explain_no_rdma(id_).value_or(misnamed)));
+            site_.refuse(Errno::NoDevice, all_interfaces.explain_no_rdma(id_).value_or(misnamed)));
     }
     spend(trace::CpuWork::Control, adapter->profile().control);
     return std::make_unique<OpenDevice>(*this, *adapter);
@@ -85,7 +85,7 @@ driver::Outcome<std::unique_ptr<driver::Device>> Process::open_device(std::strin
 
 std::vector<NetworkInterface> Process::interfaces() {
     std::vector<NetworkInterface> listed;
-    for (const Interface& interface : all_.network().addresses().of(id_)) {
+    for (const Interface& interface : all_.network().interfaces().of(id_)) {
         const std::string device =
             interface.offers_rdma() ? interface.adapter->description().device : "";
         listed.push_back({interface.name(), interface.address(), device});

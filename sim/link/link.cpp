@@ -113,7 +113,7 @@ void Link::take_down() {
     for (Port* end : {&a_, &b_}) {
         end->discard_queued();
         if (end->node().has_power()) {
-            end->node().link_changed(*end);
+            end->node().on_link_changed(*end);
         }
     }
 }
@@ -135,7 +135,7 @@ void Link::start_training() {
             if (!end->is_ethernet()) {
                 end->announce_state();
             }
-            end->node().link_changed(*end);
+            end->node().on_link_changed(*end);
             if (end->is_ethernet()) {
                 end->node().on_port_active(*end);
             }

@@ -78,7 +78,7 @@ void Node::depart_if_spoken(Port& from, PacketPtr packet) {
     }
 }
 
-void Node::link_changed(Port& port) {
+void Node::on_link_changed(Port& port) {
     if (!port.is_ethernet()) {
         agent_->on_link_changed(port);
     }

@@ -75,7 +75,7 @@ public:
                               unsigned /*step*/) const {}
     /// The same for `on_room`, in steps 0 and 1. By step 0, two lines of the node are there.
     virtual void prefetch_room(const Port& /*port*/, unsigned /*step*/) const {}
-    virtual void link_changed(Port& port);
+    virtual void on_link_changed(Port& port);
     virtual void on_port_active(Port& /*port*/) {}
     /// The subnet manager has changed something that programs are told of.
     virtual void on_port_event(Port& /*port*/, AsyncEventType /*event*/) {}

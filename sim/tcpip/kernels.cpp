@@ -24,7 +24,7 @@ Kernel* Kernels::find(HostId host) const {
     return host.value < kernels_.size() ? kernels_[host.value].get() : nullptr;
 }
 
-void Kernels::write_counters() const {
+void Kernels::record_usage() const {
     for (const auto& kernel : kernels_) {
         if (kernel) {
             kernel->cpu().record_usage(kernel->name());

@@ -25,7 +25,7 @@ public:
     /// Null if it has not been made.
     Kernel* find(HostId host) const;
     /// Sets the trace's counters of CPU time.
-    void write_counters() const;
+    void record_usage() const;
 
     World& world() const { return world_; }
     Adapter& adapter(NodeId id) const;

@@ -102,7 +102,7 @@ TEST_CASE("steps, samples and counters give the same CPU time") {
     Hosts hosts("pair:tech=ethernet", {.events = true, .sample_period = 5us});
     hosts.ping(0, {.to = hosts.address(1), .bytes = 20'000});
     hosts.run_for(1ms);
-    hosts.network.write_counters();
+    hosts.network.record_usage();
     Duration stepped{};
     for (const trace::Event& event : hosts.trace().events) {
         const auto* step = event.as<trace::KernelStep>();

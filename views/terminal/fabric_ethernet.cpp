@@ -93,22 +93,23 @@ void show_ethernet(Screen& screen, const fabric::Fabric& fabric, bool everything
     show_table(screen, interface_rows(screen, fabric, plan), everything);
 }
 
-std::string outcome_of(const fabric::Fabric& fabric, const sim::IpRoute& route, Language language) {
+std::string outcome_of(const fabric::Fabric& fabric, const sim::TracedIpRoute& route,
+                       Language language) {
     const std::string& node =
         route.hops.empty() ? fabric[route.from].name : fabric[route.hops.back().to.node].name;
     return text(route.error == Errno::Ok ? "terminal.route.arrived" : "terminal.ip-route.failed",
                 language, {{"node", node}, {"links", route.hops.size()}, {"error", route.error}});
 }
 
-void show_route(Screen& screen, const fabric::Fabric& fabric, const sim::IpRoute& route) {
+void show_route(Screen& screen, const fabric::Fabric& fabric, const sim::TracedIpRoute& route) {
     screen.paragraph({screen.say("terminal.ip-route",
                                  {{"from", fabric[route.from].name}, {"to", route.destination}}),
                       Ink::Heading});
     const bool has_choices = std::ranges::any_of(
-        route.hops, [](const sim::IpRoute::Hop& hop) { return !hop.alternatives.empty(); });
+        route.hops, [](const sim::TracedIpRoute::Hop& hop) { return !hop.alternatives.empty(); });
     Rows rows = has_choices ? start_table(screen, {"hop-from", "hop-to", "rate", "alternatives"})
                             : start_table(screen, {"hop-from", "hop-to", "rate"});
-    for (const sim::IpRoute::Hop& hop : route.hops) {
+    for (const sim::TracedIpRoute::Hop& hop : route.hops) {
         std::vector<std::string> others(hop.alternatives.size());
         std::ranges::transform(hop.alternatives, others.begin(),
                                [](PortNumber port) { return std::to_string(port); });

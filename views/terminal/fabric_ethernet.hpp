@@ -14,7 +14,8 @@ void show_techs(Screen& screen, const fabric::Fabric& fabric);
 void show_ethernet(Screen& screen, const fabric::Fabric& fabric, bool everything);
 
 /// How the route ends, in a sentence.
-std::string outcome_of(const fabric::Fabric& fabric, const sim::IpRoute& route, Language language);
-void show_route(Screen& screen, const fabric::Fabric& fabric, const sim::IpRoute& route);
+std::string outcome_of(const fabric::Fabric& fabric, const sim::TracedIpRoute& route,
+                       Language language);
+void show_route(Screen& screen, const fabric::Fabric& fabric, const sim::TracedIpRoute& route);
 
 } // namespace rdmalab::views

@@ -39,7 +39,7 @@ bool carries_ip(const fabric::Fabric& fabric, const sim::Interface& interface) {
 
 /// The first of a peer's fast ports that this host can reach now, or else its management port.
 const sim::Interface& interface_named_after(Machine& machine, HostId peer) {
-    const sim::AddressPlan& addresses = machine.network().addresses();
+    const sim::Interfaces& addresses = machine.network().interfaces();
     const fabric::Fabric& fabric = machine.network().world().fabric();
     sim::Ip& ip = machine.network().kernels().of(machine.id()).ip();
     for (const sim::Interface& theirs : addresses.of(peer)) {
@@ -70,7 +70,7 @@ std::string hosts_file(Machine& machine) {
         const std::string by_place = fmt::format("h{}", i);
         const std::string usual_names =
             name + " " + (names.contains(by_place) ? "" : by_place + " ");
-        for (const sim::Interface& interface : machine.network().addresses().of(host)) {
+        for (const sim::Interface& interface : machine.network().interfaces().of(host)) {
             text += fmt::format("{}\t{}{}-{}\n", to_text(interface.address()),
                                 &interface == &usual ? usual_names : "", name, interface.name());
         }
@@ -214,7 +214,7 @@ void add_network(Machine& machine) {
     tree.replace_folder("/sys/devices/virtual/net");
     add_link_folder(machine, 0, "lo", nullptr);
     for (std::size_t place = 2;
-         const sim::Interface& interface : machine.network().addresses().of(machine.id())) {
+         const sim::Interface& interface : machine.network().interfaces().of(machine.id())) {
         add_link_folder(machine, interface.port == nullptr ? 1 : place++, interface.name(),
                         &interface);
     }

@@ -47,7 +47,7 @@ std::vector<NetworkLink> links_of(Machine& machine) {
                                     .type = ARPHRD_LOOPBACK,
                                     .hardware_address = link_address_bytes(MacAddress{}),
                                     .broadcast_address = link_address_bytes(MacAddress{})}};
-    for (const sim::Interface& interface : machine.network().addresses().of(machine.id())) {
+    for (const sim::Interface& interface : machine.network().interfaces().of(machine.id())) {
         links.insert(interface.port == nullptr ? links.begin() + 1 : links.end(),
                      link_for(stack, interface));
     }
@@ -85,7 +85,7 @@ void join_groups_under(const sim::Port& manager, sim::Network& network) {
             return;
         }
         for (std::size_t host = 0; host < network.world().fabric().hosts.size(); ++host) {
-            for (const sim::Interface& each : network.addresses().of(id_at<HostId>(host))) {
+            for (const sim::Interface& each : network.interfaces().of(id_at<HostId>(host))) {
                 if (auto* ipoib = each.port != nullptr && !each.is_ethernet() && each.is_up()
                                       ? dynamic_cast<sim::IpoibDevice*>(
                                             network.kernels().device_with(each.address()))

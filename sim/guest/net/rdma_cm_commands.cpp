@@ -21,7 +21,7 @@ void CmFile::bind(const CmCommand& command) {
         return;
     }
     // libfabric tries each interface so, to learn which have RDMA.
-    if (const sim::Interface* own = machine_.network().addresses().find(address.ip);
+    if (const sim::Interface* own = machine_.network().interfaces().find(address.ip);
         own != nullptr && own->host == machine_.id() && !own->offers_rdma()) {
         fail_call(command.thread, ENODEV,
                   {.id = "cm-plain-address",
