@@ -9,7 +9,11 @@ namespace rdmalab::limits {
 
 /// Of any file but a trace.
 inline constexpr std::size_t file_bytes = std::size_t{256} << 20U;
-inline constexpr std::size_t trace_bytes = std::size_t{1} << 30U;
+/// A run that is recorded by default takes under 3 GiB, with all the bytes that it may keep.
+inline constexpr std::size_t trace_bytes = std::size_t{16} << 30U;
+/// Of all runs in a trace, with their samples. A short line can make an event of 300 bytes.
+inline constexpr std::size_t trace_events = 20'000'000;
+inline constexpr std::size_t trace_runs = 10'000;
 
 inline constexpr std::size_t json_depth = 64;
 /// Of one document, or one line of a trace. Two bytes of text can make a value of a hundred.

@@ -96,6 +96,8 @@ struct Trace {
     std::vector<Event> events{};
     /// Whether the events stop early because there were too many.
     bool capped = false;
+    /// Whether they, or the samples, stop early because the file that held them did.
+    bool cut_short = false;
     Filter filter{};
     /// In order of time. Empty unless they were asked for.
     std::vector<PortSample> samples{};
@@ -107,7 +109,7 @@ struct Trace {
     json::Value notes{};
 
     /// Whether the run had events that were asked for and are not here.
-    bool is_partial() const { return capped || filter.is_set(); }
+    bool is_partial() const { return capped || cut_short || filter.is_set(); }
     const Event& operator[](EventId id) const { return events.at(id.value); }
     const Finding& operator[](FindingId id) const { return findings.at(id.value); }
     const Caller& operator[](CallerId id) const { return callers.at(id.value); }

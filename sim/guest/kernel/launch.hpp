@@ -11,6 +11,8 @@ struct Launch {
     /// Its first process then waits in its first system call. Throws MissingFacility.
     Launch(Machine& host, const Command& command, const std::array<int, 3>& streams,
            const SystemCalls& calls);
+    /// Starts nothing, for a test that makes a program's calls itself.
+    explicit Launch(Machine& host) : machine(host), is_daemon(false) {}
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
     ~Launch() { finish(); }

@@ -20,11 +20,13 @@ bool copy_with(Copy copy, pid_t pid, Address address, ByteView bytes) {
 } // namespace
 
 bool Memory::read(Address address, std::span<std::byte> into) {
-    return copy_with(process_vm_readv, pid_, address, into);
+    return stand_in_ != nullptr ? stand_in_->read(address, into)
+                                : copy_with(process_vm_readv, pid_, address, into);
 }
 
 bool Memory::write(Address address, ByteView from) {
-    return copy_with(process_vm_writev, pid_, address, from);
+    return stand_in_ != nullptr ? stand_in_->write(address, from)
+                                : copy_with(process_vm_writev, pid_, address, from);
 }
 
 Bytes Memory::load_bytes(Address address, std::size_t size) {

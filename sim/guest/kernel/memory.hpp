@@ -11,6 +11,8 @@ namespace rdmalab::guest {
 class Memory final : public sim::AddressSpace {
 public:
     explicit Memory(pid_t pid) : pid_(pid) {}
+    /// For a test that makes a program's calls itself.
+    explicit Memory(AddressSpace& stand_in) : pid_(0), stand_in_(&stand_in) {}
 
     bool read(Address address, std::span<std::byte> into) override;
     bool write(Address address, ByteView from) override;
@@ -39,6 +41,7 @@ public:
 
 private:
     pid_t pid_;
+    AddressSpace* stand_in_ = nullptr;
 };
 
 } // namespace rdmalab::guest

@@ -43,6 +43,10 @@ Thread::Thread(Process& process, pid_t real_tid)
     : process_(process), real_tid_(real_tid), task_(kernel().scheduler().spawn([this] { live(); })),
       last_call_(now()) {}
 
+Thread::Thread(Process& process, std::function<int(int)> take_descriptor)
+    : process_(process), real_tid_(process.real_pid()), task_(0),
+      take_descriptor_(std::move(take_descriptor)) {}
+
 Thread::~Thread() = default;
 
 void Thread::live() {
@@ -307,6 +311,9 @@ std::uint64_t Thread::pending_signals() const {
 }
 
 int Thread::give_descriptor(int ours, bool close_on_exec) {
+    if (take_descriptor_) {
+        return take_descriptor_(ours);
+    }
     if (is_kicked_) {
         await_call();
     }

@@ -28,6 +28,9 @@ struct Notice {
 class Thread {
 public:
     Thread(Process& process, pid_t real_tid);
+    /// For a test that makes a program's calls itself. It has no fiber, and `take_descriptor`
+    /// does the work of `give_descriptor`.
+    Thread(Process& process, std::function<int(int)> take_descriptor);
     Thread(const Thread&) = delete;
     Thread& operator=(const Thread&) = delete;
     ~Thread();
@@ -117,6 +120,7 @@ private:
     Process& process_;
     pid_t real_tid_;
     std::size_t task_;
+    std::function<int(int)> take_descriptor_;
     /// The call that is being served, and one that has yet to be.
     std::optional<Notice> call_;
     std::optional<Notice> next_;
