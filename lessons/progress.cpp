@@ -1,6 +1,7 @@
 #include "lessons/progress.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/file_format.hpp"
 #include "core/base/files.hpp"
 #include "core/base/notices.hpp"
 #include "core/base/user_folders.hpp"
@@ -79,20 +80,6 @@ public:
 private:
     int file_;
 };
-
-/// Under a name that no other file has, which is returned.
-std::string set_aside(const std::filesystem::path& file) {
-    std::error_code error;
-    std::string name = file.string() + ".damaged";
-    for (int number = 2; std::filesystem::exists(name, error); ++number) {
-        name = fmt::format("{}.damaged-{}", file.string(), number);
-    }
-    std::filesystem::rename(file, name, error);
-    if (error) {
-        throw InputError(file.string(), "it is damaged, and cannot be moved: " + error.message());
-    }
-    return name;
-}
 
 void take_standing(const Lesson& lesson, const Standing& standing, LessonProgress& kept) {
     const std::vector<const Step*> steps = steps_of(lesson);

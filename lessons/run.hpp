@@ -2,6 +2,7 @@
 
 #include "lessons/lesson.hpp"
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 
@@ -105,8 +106,10 @@ struct LessonRun {
 };
 
 /// Throws InputError for bad settings (a fabric or a fault on hardware is one), and
-/// MissingFacility if the backend has no device.
-LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings);
+/// MissingFacility if the backend has no device. Once another thread sets `cancel`, it ends what it
+/// has started and throws RunStuck.
+LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings,
+                     const std::atomic<bool>* cancel = nullptr);
 
 /// The run with only those events in each scenario. The filter's window counts from its first step.
 LessonRun filtered(const LessonRun& run, trace::Filter filter, std::size_t most_events);

@@ -31,4 +31,17 @@ std::uint64_t FileFormat::check(const json::Value& file) const {
     return given->whole();
 }
 
+std::string set_aside(const std::filesystem::path& file) {
+    std::error_code error;
+    std::string name = file.string() + ".damaged";
+    for (int number = 2; std::filesystem::exists(name, error); ++number) {
+        name = fmt::format("{}.damaged-{}", file.string(), number);
+    }
+    std::filesystem::rename(file, name, error);
+    if (error) {
+        throw InputError(file.string(), "it is damaged, and cannot be moved: " + error.message());
+    }
+    return name;
+}
+
 } // namespace rdmalab

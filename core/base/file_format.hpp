@@ -5,6 +5,8 @@
 #include "core/base/errors.hpp"
 #include "core/base/json.hpp"
 
+#include <filesystem>
+
 namespace rdmalab {
 
 /// The file is not damaged, so it must not be replaced or set aside.
@@ -26,5 +28,8 @@ struct FileFormat {
     /// version may have unknown ones. Throws NewerFormat, or InputError for another format.
     std::uint64_t check(const json::Value& file) const;
 };
+
+/// Moves a damaged file out of the way, to a name that no other has, and returns that name.
+std::string set_aside(const std::filesystem::path& file);
 
 } // namespace rdmalab

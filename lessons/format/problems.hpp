@@ -54,6 +54,7 @@ Lesson load_lesson(const std::string& name_or_folder, Problems& problems);
 std::filesystem::path folder_of_lesson(const std::string& name_or_folder);
 
 /// Goes on past mistakes, after which the run is not fit to be shown.
-LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings, Problems& problems);
+LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings, Problems& problems,
+                     const std::atomic<bool>* cancel = nullptr);
 
 } // namespace rdmalab::lessons

@@ -307,8 +307,9 @@ trace::Trace take_trace(Backend& backend) {
 
 class LessonRunner {
 public:
-    LessonRunner(const Lesson& lesson, const RunSettings& settings, Problems* problems)
-        : run_{.lesson = lesson, .settings = settings}, problems_(problems),
+    LessonRunner(const Lesson& lesson, const RunSettings& settings, Problems* problems,
+                 const std::atomic<bool>* cancel)
+        : run_{.lesson = lesson, .settings = settings}, problems_(problems), cancel_(cancel),
           faults_(parse_faults(settings)) {
         if (settings.fabric) {
             chosen_ = keep_warnings(fabric::load(*settings.fabric));
@@ -368,8 +369,8 @@ private:
         if (settings.backend == BackendKind::Hardware) {
             return open_hardware(scenario, fabric, settings);
         }
-        const sim::Options options{.seed = settings.seed,
-                                   .recording = recording_for(scenario, fabric)};
+        const sim::Options options{
+            .seed = settings.seed, .recording = recording_for(scenario, fabric), .cancel = cancel_};
         return std::make_unique<sim::Simulation>(std::move(fabric), options);
     }
 
@@ -396,7 +397,7 @@ private:
         ScenarioRun run;
         Results results(run_.lesson, run_.settings, run);
         const auto backend = open_backend(scenario, results);
-        Stage stage(run_.lesson, *backend, results);
+        Stage stage(run_.lesson, *backend, results, cancel_);
         if (const sim::Simulation* simulation = stage.simulation()) {
             run.start = simulation->now();
             backend->recorder().start_window(run.start);
@@ -406,6 +407,9 @@ private:
         for (const Step& step : scenario.steps) {
             run.steps.push_back(
                 runner.run(step, &step == &scenario.steps.back() ? nullptr : &step + 1));
+            if (cancel_ != nullptr && *cancel_) {
+                throw RunStuck("the run was cancelled");
+            }
         }
         for (GivenFault* given : injected) {
             given->struck |=
@@ -417,6 +421,7 @@ private:
 
     LessonRun run_;
     Problems* problems_;
+    const std::atomic<bool>* cancel_;
     std::vector<GivenFault> faults_;
     std::optional<fabric::Fabric> chosen_;
 };
@@ -442,14 +447,16 @@ Table in_words(Table table, const Lesson& lesson, Language language) {
     return table;
 }
 
-LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings) {
+LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings,
+                     const std::atomic<bool>* cancel) {
     validate(lesson, settings);
-    return LessonRunner(lesson, settings, nullptr).run();
+    return LessonRunner(lesson, settings, nullptr, cancel).run();
 }
 
-LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings, Problems& problems) {
+LessonRun run_lesson(const Lesson& lesson, const RunSettings& settings, Problems& problems,
+                     const std::atomic<bool>* cancel) {
     validate(lesson, settings);
-    return LessonRunner(lesson, settings, &problems).run();
+    return LessonRunner(lesson, settings, &problems, cancel).run();
 }
 
 } // namespace rdmalab::lessons

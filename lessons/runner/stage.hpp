@@ -6,6 +6,7 @@
 #include "lessons/runner/results.hpp"
 #include "verbs_api/verbs.hpp"
 
+#include <atomic>
 #include <deque>
 #include <utility>
 
@@ -109,14 +110,16 @@ private:
 
 class Stage {
 public:
-    Stage(const Lesson& lesson, Backend& backend, Results& results)
-        : lesson_(lesson), backend_(backend), results_(results) {}
+    Stage(const Lesson& lesson, Backend& backend, Results& results, const std::atomic<bool>* cancel)
+        : lesson_(lesson), backend_(backend), results_(results), cancel_(cancel) {}
 
     const Lesson& lesson() const { return lesson_; }
     const fabric::Fabric& fabric() const { return backend_.recorder().trace().fabric; }
     Backend& backend() { return backend_; }
     const trace::Trace& trace() { return backend_.trace(); }
     Results& results() { return results_; }
+    /// For the simulations that a step makes of its own. May be null.
+    const std::atomic<bool>* cancel() const { return cancel_; }
     /// Hardware shows them only where they can be captured.
     bool shows_packets();
     /// Null on hardware.
@@ -143,6 +146,7 @@ private:
     const Lesson& lesson_;
     Backend& backend_;
     Results& results_;
+    const std::atomic<bool>* cancel_;
     std::vector<std::string> commands_;
     std::vector<Delivery> deliveries_;
     std::map<std::string, Actor> actors_;

@@ -141,9 +141,9 @@ Arguments arguments_of_case(const json::Value& own, const Arguments& step) {
 /// Its row has no readings if the benchmark fails, as it does over a link that never comes up.
 json::Value measure_case(Stage& stage, const Arguments& arguments, bool shows_command) {
     const json::Value* own = arguments.find("fabric");
-    sim::Simulation simulation(own != nullptr ? make_fabric(*own, stage.lesson(), "case").fabric
-                                              : stage.fabric(),
-                               {.seed = stage.trace().seed, .find_hazards = false});
+    sim::Simulation simulation(
+        own != nullptr ? make_fabric(*own, stage.lesson(), "case").fabric : stage.fabric(),
+        {.seed = stage.trace().seed, .find_hazards = false, .cancel = stage.cancel()});
     const auto test = arguments.get("test", bench::Test::WriteBw);
     const bench::Report report = run_bench(simulation, bench_options(arguments, test), arguments);
     if (shows_command) {

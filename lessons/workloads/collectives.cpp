@@ -114,7 +114,8 @@ json::Value all_reduce_cases(Stage& stage, const Arguments& arguments) {
     for (const auto& [name, engine] : arguments.at("cases").object()) {
         const traffic::Options options{.engine = json::from_json<traffic::Engine>(engine),
                                        .seed = stage.trace().seed,
-                                       .recording = {.sample_period = period}};
+                                       .recording = {.sample_period = period},
+                                       .cancel = stage.cancel()};
         try {
             const traffic::Report report =
                 traffic::run(stage.fabric(), traffic::ring_allreduce(ring, bytes), options);

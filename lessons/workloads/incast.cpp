@@ -84,7 +84,9 @@ json::Value incast_row(Stage& stage, const std::string& name, fabric::Fabric fab
                        const Arguments& arguments) {
     constexpr Duration period = 25us;
     constexpr std::uint32_t longest_timeout = 20;
-    traffic::Options options{.seed = stage.trace().seed, .recording = {.sample_period = period}};
+    traffic::Options options{.seed = stage.trace().seed,
+                             .recording = {.sample_period = period},
+                             .cancel = stage.cancel()};
     options.qp.timeout = static_cast<std::uint8_t>(
         arguments.number("timeout", options.qp.timeout, 1, longest_timeout));
     if (arguments.find("for") != nullptr) {
