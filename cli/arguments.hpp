@@ -2,6 +2,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/names.hpp"
+#include "core/base/text.hpp"
 
 #include <fmt/core.h>
 

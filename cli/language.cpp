@@ -1,5 +1,6 @@
 #include "cli/language.hpp"
 
+#include "core/base/text.hpp"
 #include "views/translation.hpp"
 
 #include <cstdlib>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/fabric/fabric.hpp"
+#include "core/verbs/manager_state.hpp"
 
 namespace rdmalab::fabric {
 struct ManagerSettings;

@@ -12,7 +12,8 @@ Host& Backend::host(std::string_view name) {
     const std::scoped_lock lock(hosts_mutex_);
     auto& host = hosts_[id];
     if (!host) {
-        host = std::make_unique<Host>(id, start_process(id), recorder_);
+        // Its constructor is private.
+        host.reset(new Host(id, start_process(id), recorder_)); // NOLINT(modernize-make-unique)
     }
     return *host;
 }

@@ -1,23 +1,9 @@
 #pragma once
 
 #include "core/trace/recorder.hpp"
-#include "verbs_api/host.hpp"
-
-#include <functional>
+#include "verbs_api/program.hpp"
 
 namespace rdmalab {
-
-/// A plain blocking function for one host: a fiber in the simulator, a thread on hardware.
-struct Program {
-    std::string host;
-    std::function<void(Host&)> main;
-};
-
-/// Thrown by `Backend::run` when its programs could never end. A finding says what each awaited.
-class RunStuck : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
 
 /// Where programs run: a `sim::Simulation`, or what `hw::open` gives. Handles must not outlive it.
 class Backend {

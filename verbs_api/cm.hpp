@@ -12,7 +12,6 @@ class Host;
 /// outcomes come from `next_event`.
 class CmId {
 public:
-    CmId(Host& host, CmIdNumber number, QpType type);
     CmId(CmId&&) noexcept;
     CmId& operator=(CmId&&) noexcept;
     ~CmId();
@@ -50,7 +49,10 @@ public:
     [[nodiscard]] std::optional<CmEvent> next_event(Duration timeout = forever);
 
 private:
+    friend class Host;
     class State;
+
+    CmId(Host& host, CmIdNumber number, QpType type);
     State& state() const;
 
     std::unique_ptr<State> state_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/units.hpp"
+#include "core/base/time.hpp"
 #include "core/verbs/work.hpp"
 #include "verbs_api/handle.hpp"
 

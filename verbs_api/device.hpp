@@ -24,11 +24,15 @@ public:
 
     /// ibv_reg_mr.
     Result<MemoryRegion> register_memory(std::span<std::byte> memory, Flags<Access> access);
-    /// The same, for an array, a vector or a string.
+    Result<MemoryRegion> register_memory(void* address, std::size_t length, Flags<Access> access) {
+        return register_memory(std::span(static_cast<std::byte*>(address), length), access);
+    }
+    /// The same, for an array, a vector, a string or a span. A temporary's memory is refused.
     template <std::ranges::contiguous_range Range>
-    Result<MemoryRegion> register_memory(Range& memory, Flags<Access> access) {
-        return register_memory(std::span<std::byte>(std::as_writable_bytes(std::span(memory))),
-                               access);
+        requires std::ranges::borrowed_range<Range>
+    Result<MemoryRegion> register_memory(Range&& memory, Flags<Access> access) {
+        const std::span items(memory);
+        return register_memory(items.data(), items.size_bytes(), access);
     }
 
     /// ibv_create_qp. The two queues may be the same.
@@ -71,7 +75,7 @@ public:
                                       const CompletionChannel* channel = nullptr);
 
     /// ibv_get_async_event and ibv_ack_async_event. Returns nothing if none comes in time.
-    [[nodiscard]] std::optional<AsyncEvent> next_event(Duration timeout = Duration::zero());
+    [[nodiscard]] std::optional<AsyncEvent> next_event(Duration timeout = forever);
 
 private:
     std::shared_ptr<detail::Context> context_;

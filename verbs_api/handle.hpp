@@ -3,6 +3,7 @@
 #include "verbs_api/result.hpp"
 
 #include <memory>
+#include <string_view>
 
 namespace rdmalab {
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/fabric/fabric.hpp"
 #include "verbs_api/cm.hpp"
 #include "verbs_api/gpu.hpp"
 #include "verbs_api/socket.hpp"
 
 #include <functional>
+#include <ranges>
 
 namespace rdmalab {
 
@@ -19,11 +19,18 @@ namespace trace {
 class Recorder;
 }
 
+/// What can be sent out of band as it lies in memory. A pointer, a span or a string_view cannot:
+/// it would mean nothing on another machine.
+template <class T>
+concept PlainData =
+    std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
+
 /// What a program has besides verbs: its host's devices, a clock, and a way to talk to its peers
 /// before any QP is connected.
 class Host {
 public:
-    Host(HostId id, driver::Host& driver, trace::Recorder& recorder);
+    Host(const Host&) = delete;
+    Host& operator=(const Host&) = delete;
 
     const std::string& name() const;
 
@@ -56,18 +63,16 @@ public:
     /// A bare loop would never see it in the simulator, where time passes only inside calls.
     bool wait_for_memory(const std::function<bool()>& ready, Duration timeout = forever);
 
-    // Out of band, where real programs use a TCP socket.
+    // Out of band, where real programs use a TCP socket. An unknown peer is an InputError.
     void send_bytes(std::string_view peer, ByteView message);
     Bytes receive_bytes(std::string_view peer);
 
-    template <class T>
-        requires std::is_trivially_copyable_v<T>
+    template <PlainData T>
     void send(std::string_view peer, const T& value) {
         send_bytes(peer, std::as_bytes(std::span(&value, 1)));
     }
 
-    template <class T>
-        requires std::is_trivially_copyable_v<T>
+    template <PlainData T>
     T receive(std::string_view peer) {
         T value{};
         receive_into(peer, std::as_writable_bytes(std::span(&value, 1)));
@@ -75,7 +80,7 @@ public:
     }
 
     /// Sends `mine`, and returns what the peer sent.
-    template <class T>
+    template <PlainData T>
     T exchange(std::string_view peer, const T& mine) {
         send(peer, mine);
         return receive<T>(peer);
@@ -88,6 +93,8 @@ private:
     friend class Backend;
     friend class CmId;
     friend class Socket;
+
+    Host(HostId id, driver::Host& driver, trace::Recorder& recorder);
 
     void report_leaks();
     void receive_into(std::string_view peer, std::span<std::byte> value);

@@ -3,6 +3,9 @@
 #include "core/verbs/memory.hpp"
 #include "verbs_api/handle.hpp"
 
+#include <algorithm>
+#include <span>
+
 namespace rdmalab {
 
 /// `ibv_mr`. It does not own the memory, which must outlive it.
@@ -12,9 +15,15 @@ public:
                  std::span<std::byte> memory);
 
     const Region& region() const { return region_; }
+    MemoryKey lkey() const { return region_.lkey; }
+    MemoryKey rkey() const { return region_.rkey; }
 
     // Nothing here checks a range: that is the adapter's job, and a lesson's subject.
-    Sge all() const { return slice(0, static_cast<std::uint32_t>(region_.length)); }
+    /// Of a region too long for one entry, as much as one can hold.
+    Sge all() const {
+        return slice(
+            0, static_cast<std::uint32_t>(std::min<std::uint64_t>(region_.length, UINT32_MAX)));
+    }
     Sge slice(std::uint64_t offset, std::uint32_t length) const {
         return {region_.address + offset, length, region_.lkey};
     }

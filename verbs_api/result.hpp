@@ -28,20 +28,50 @@ private:
 
 /// What a verb returns. Test it like a pointer, or call `value()` to have a failure thrown.
 template <class T = void>
-class [[nodiscard]] Result : public tl::expected<T, VerbError> {
+class [[nodiscard]] Result : private tl::expected<T, VerbError> {
+    using Base = tl::expected<T, VerbError>;
+
 public:
-    using tl::expected<T, VerbError>::expected;
+    using Base::Base;
+
+    using Base::operator bool;
+    using Base::has_value;
+    using Base::value_or;
+    // Only of a success:
+    using Base::operator*;
+    using Base::operator->;
+    // Only of a failure:
+    using Base::error;
+
+    /// The errno, or Ok.
+    Errno code() const { return has_value() ? Errno::Ok : error().code; }
 
     T value() && {
-        if (!*this) {
-            throw VerbFailed(this->error());
-        }
+        check();
         if constexpr (!std::is_void_v<T>) {
             return std::move(**this);
         }
     }
+    std::add_lvalue_reference_t<T> value() & {
+        check();
+        if constexpr (!std::is_void_v<T>) {
+            return **this;
+        }
+    }
+    std::conditional_t<std::is_void_v<T>, void, std::add_lvalue_reference_t<const T>>
+    value() const& {
+        check();
+        if constexpr (!std::is_void_v<T>) {
+            return **this;
+        }
+    }
 
-    Errno code() const { return *this ? Errno::Ok : this->error().code; }
+private:
+    void check() const {
+        if (!has_value()) {
+            throw VerbFailed(error());
+        }
+    }
 };
 
 } // namespace rdmalab

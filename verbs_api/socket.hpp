@@ -21,7 +21,6 @@ struct ReceivedDatagram {
 /// A call that waits for its whole `timeout` fails with EAGAIN, as with SO_RCVTIMEO.
 class Socket {
 public:
-    Socket(Host& host, SocketId id, SocketType type);
     Socket(Socket&& other) noexcept;
     Socket& operator=(Socket&& other) noexcept;
     ~Socket();
@@ -54,7 +53,10 @@ public:
     Result<TcpInfo> tcp_info() const;
 
 private:
+    friend class Host;
     class Call;
+
+    Socket(Host& host, SocketId id, SocketType type);
 
     /// Throws std::logic_error once the socket is closed or moved away.
     Host& host() const;

@@ -11,6 +11,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto translation_files = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include "core/base/text.hpp"
 #include "translation_files.inc"
 });
 

@@ -1,24 +1,13 @@
 #pragma once
 
+#include "core/base/exceptions.hpp"
+
 #include <source_location>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace rdmalab {
-
-/// Something that the user gave is wrong. `place` is a file and line, or an option.
-class InputError : public std::runtime_error {
-public:
-    InputError(std::string_view place, std::string_view cause);
-};
-
-/// This machine lacks a device, a display or a library. The message says how to get it.
-class MissingFacility : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
 
 /// The choice with the smallest edit distance from `given`; empty if there are no choices.
 std::string nearest(std::string_view given, const std::vector<std::string>& choices);

@@ -42,13 +42,13 @@ constexpr Flags<E> operator|(E a, E b) {
 /// "LOCAL_WRITE | REMOTE_WRITE", or "0".
 template <NamedEnum E>
 std::string to_text(Flags<E> flags) {
-    std::vector<std::string> set;
+    std::string set;
     for (const auto& [value, text] : names(E{})) {
         if (flags.has(value)) {
-            set.emplace_back(text);
+            set.append(set.empty() ? "" : " | ").append(text);
         }
     }
-    return set.empty() ? "0" : join(set, " | ");
+    return set.empty() ? "0" : set;
 }
 
 } // namespace rdmalab

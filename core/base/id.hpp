@@ -1,7 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include <array>
+#include <charconv>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -23,7 +23,12 @@ std::string to_text(Id<Tag, T, HexDigits> id) {
     if constexpr (HexDigits == 0) {
         return std::to_string(id.value);
     } else {
-        return fmt::format("0x{:0{}x}", id.value, HexDigits);
+        std::array<char, 2 * sizeof(T)> digits{};
+        const std::string hex(
+            digits.data(),
+            std::to_chars(digits.data(), digits.data() + digits.size(), id.value, 16).ptr);
+        const std::size_t zeros = hex.size() < HexDigits ? HexDigits - hex.size() : 0;
+        return std::string("0x").append(zeros, '0').append(hex);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "core/base/id.hpp"
 #include "core/base/json.hpp"
 #include "core/base/reflect.hpp"
+#include "core/base/text.hpp"
 #include "core/base/units.hpp"
 
 #include <limits>

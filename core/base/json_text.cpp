@@ -1,6 +1,8 @@
 #include "core/base/errors.hpp"
 #include "core/base/json.hpp"
+#include "core/base/overloaded.hpp"
 #include "core/base/reflect.hpp"
+#include "core/base/text.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -3,9 +3,10 @@
 // An enum gets its spellings from one table, a function `names(E)` beside it. Printing, parsing
 // and the list of choices in an error message all come from that table.
 
-#include "core/base/text.hpp"
-
 #include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace rdmalab {
@@ -34,25 +35,6 @@ std::string to_text(E e) {
         }
     }
     return std::to_string(number_of(e));
-}
-
-template <NamedEnum E>
-std::optional<E> parse_name(std::string_view given) {
-    for (const auto& [value, text] : names(E{})) {
-        if (equal_ignoring_case(text, trim(given))) {
-            return value;
-        }
-    }
-    return std::nullopt;
-}
-
-template <NamedEnum E>
-std::vector<std::string> all_names() {
-    std::vector<std::string> texts;
-    for (const auto& name : names(E{})) {
-        texts.emplace_back(name.text);
-    }
-    return texts;
 }
 
 } // namespace rdmalab

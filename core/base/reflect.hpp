@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/base/text.hpp"
+// No part of the API, although its structs use it.
+
+#include <string_view>
 
 /// Lists a struct's members once, so that files and event patterns can reach them by name.
 /// The names are part of the trace format.
@@ -23,8 +25,9 @@ concept Reflected = requires { T::field_list; };
 /// Takes the first name off a comma-separated list.
 inline std::string_view pop_name(std::string_view& list) {
     const auto comma = list.find(',');
-    const auto name = trim(list.substr(0, comma));
-    list.remove_prefix(comma == std::string_view::npos ? list.size() : comma + 1);
+    const auto name = list.substr(0, comma);
+    const auto next = list.find_first_not_of(", ", comma);
+    list.remove_prefix(next == std::string_view::npos ? list.size() : next);
     return name;
 }
 
@@ -32,13 +35,5 @@ template <class Visitor, class... Fields>
 void visit_named(Visitor& visitor, std::string_view list, Fields&... fields) {
     (visitor(pop_name(list), fields), ...);
 }
-
-/// Several lambdas as one visitor of a variant.
-template <class... Lambdas>
-struct Overloaded : Lambdas... {
-    using Lambdas::operator()...;
-};
-template <class... Lambdas>
-Overloaded(Lambdas...) -> Overloaded<Lambdas...>;
 
 } // namespace rdmalab

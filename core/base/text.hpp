@@ -1,6 +1,9 @@
 #pragma once
 
 #include "core/base/bytes.hpp"
+#include "core/base/names.hpp"
+
+#include <fmt/core.h>
 
 #include <cstdint>
 #include <optional>
@@ -23,5 +26,24 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 
 std::string to_hex(ByteView bytes);
 std::optional<Bytes> parse_hex(std::string_view text);
+
+template <NamedEnum E>
+std::optional<E> parse_name(std::string_view given) {
+    for (const auto& [value, text] : names(E{})) {
+        if (equal_ignoring_case(text, trim(given))) {
+            return value;
+        }
+    }
+    return std::nullopt;
+}
+
+template <NamedEnum E>
+std::vector<std::string> all_names() {
+    std::vector<std::string> texts;
+    for (const auto& name : names(E{})) {
+        texts.emplace_back(name.text);
+    }
+    return texts;
+}
 
 } // namespace rdmalab

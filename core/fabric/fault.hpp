@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/json.hpp"
 #include "core/base/units.hpp"
 #include "core/fabric/link_rate.hpp"
 #include "core/verbs/ids.hpp"

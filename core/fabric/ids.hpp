@@ -2,12 +2,12 @@
 
 #include "core/base/names.hpp"
 #include "core/base/reflect.hpp"
-#include "core/verbs/ids.hpp"
+#include "core/base/text.hpp"
+#include "core/verbs/codecs.hpp"
 
 namespace rdmalab {
 
-// Indexes into a Fabric's tables.
-using HostId = Id<struct HostTag, std::uint32_t>;
+/// An index into a fabric's nodes.
 using NodeId = Id<struct NodeTag, std::uint32_t>;
 
 } // namespace rdmalab

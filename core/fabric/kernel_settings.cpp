@@ -1,5 +1,6 @@
 #include "core/fabric/kernel_settings.hpp"
 
+#include "core/base/overloaded.hpp"
 #include "core/base/reflect.hpp"
 #include "core/fabric/settings.hpp"
 

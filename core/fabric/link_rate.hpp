@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/names.hpp"
+#include "core/base/text.hpp"
 #include "core/base/units.hpp"
 #include "core/verbs/device.hpp"
 

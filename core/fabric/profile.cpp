@@ -2,6 +2,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/json_codec.hpp"
+#include "core/base/overloaded.hpp"
 #include "core/fabric/settings.hpp"
 
 #include <algorithm>

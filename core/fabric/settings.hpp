@@ -6,6 +6,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/json.hpp"
 #include "core/base/names.hpp"
+#include "core/base/text.hpp"
 #include "core/base/units.hpp"
 
 namespace rdmalab::fabric {

@@ -2,14 +2,11 @@
 
 #include "core/base/json.hpp"
 #include "core/trace/events.hpp"
+#include "core/trace/severity.hpp"
 
 namespace rdmalab::trace {
 
-enum class Severity : std::uint8_t { Note, Warning, Error };
-constexpr auto names(Severity /*tag*/) {
-    using enum Severity;
-    return std::to_array<Name<Severity>>({{Note, "note"}, {Warning, "warning"}, {Error, "error"}});
-}
+using rdmalab::Severity;
 
 /// One value that a finding's text mentions. It is written out already, and in no language:
 /// a number, a name or a protocol term.

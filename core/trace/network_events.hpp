@@ -2,7 +2,9 @@
 
 // The events of Ethernet, of congestion control, and of a host's kernel. See events.hpp.
 
+#include "core/fabric/fault.hpp"
 #include "core/fabric/ids.hpp"
+#include "core/verbs/calls.hpp"
 #include "core/verbs/cm.hpp"
 #include "core/verbs/mac_address.hpp"
 #include "core/verbs/socket.hpp"
@@ -160,6 +162,17 @@ struct TcpStateChanged {
     TcpState to{};
     RDMALAB_FIELDS(socket, local, peer, from, to)
 };
+
+/// Why a sender sends something again, or probes.
+enum class TcpRepair : std::uint8_t { FastRetransmit, TailProbe, Timeout, WindowProbe, Ecn };
+constexpr auto names(TcpRepair /*tag*/) {
+    using enum TcpRepair;
+    return std::to_array<Name<TcpRepair>>({{FastRetransmit, "fast-retransmit"},
+                                           {TailProbe, "tail-probe"},
+                                           {Timeout, "timeout"},
+                                           {WindowProbe, "window-probe"},
+                                           {Ecn, "ecn"}});
+}
 
 /// TCP has met loss or congestion. The windows are in segments, and are those after its answer.
 struct TcpRepaired {

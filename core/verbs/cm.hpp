@@ -2,6 +2,7 @@
 
 // The values of connection management, with the numbers and spellings of librdmacm.
 
+#include "core/base/bytes.hpp"
 #include "core/verbs/errno.hpp"
 #include "core/verbs/ip_address.hpp"
 #include "core/verbs/qp_attributes.hpp"
@@ -13,12 +14,14 @@ using CmIdNumber = Id<struct CmIdTag, std::uint32_t>;
 struct SocketAddress {
     IpAddress ip{};
     std::uint16_t port = 0;
+    /// So that no stray bytes are sent out of band.
+    std::uint16_t padding = 0;
     RDMALAB_FIELDS(ip, port)
     friend constexpr auto operator<=>(SocketAddress, SocketAddress) = default;
 };
 
 inline std::string to_text(const SocketAddress& address) {
-    return fmt::format("{}:{}", to_text(address.ip), address.port);
+    return to_text(address.ip).append(":").append(std::to_string(address.port));
 }
 
 struct NetworkInterface {
@@ -104,38 +107,5 @@ struct CmEvent {
     std::optional<MulticastGroup> group{};
     RDMALAB_FIELDS(type, error, reject_reason, parameters, request, group)
 };
-
-/// The functions of librdmacm, without their rdma_ prefix.
-enum class CmCall : std::uint8_t {
-    CreateId,
-    DestroyId,
-    Bind,
-    Listen,
-    ResolveAddress,
-    ResolveRoute,
-    CreateQp,
-    Connect,
-    Accept,
-    Reject,
-    Disconnect,
-    JoinMulticast,
-    LeaveMulticast
-};
-constexpr auto names(CmCall /*tag*/) {
-    using enum CmCall;
-    return std::to_array<Name<CmCall>>({{CreateId, "create_id"},
-                                        {DestroyId, "destroy_id"},
-                                        {Bind, "bind_addr"},
-                                        {Listen, "listen"},
-                                        {ResolveAddress, "resolve_addr"},
-                                        {ResolveRoute, "resolve_route"},
-                                        {CreateQp, "create_qp"},
-                                        {Connect, "connect"},
-                                        {Accept, "accept"},
-                                        {Reject, "reject"},
-                                        {Disconnect, "disconnect"},
-                                        {JoinMulticast, "join_multicast"},
-                                        {LeaveMulticast, "leave_multicast"}});
-}
 
 } // namespace rdmalab

@@ -61,16 +61,6 @@ constexpr auto names(PhysicalState /*tag*/) {
                                                {ErrorRecovery, "LinkErrorRecovery"}});
 }
 
-/// The values are those of SMInfo.
-enum class ManagerState : std::uint8_t { NotActive, Discovering, Standby, Master };
-constexpr auto names(ManagerState /*tag*/) {
-    using enum ManagerState;
-    return std::to_array<Name<ManagerState>>({{NotActive, "not-active"},
-                                              {Discovering, "discovering"},
-                                              {Standby, "standby"},
-                                              {Master, "master"}});
-}
-
 enum class LinkLayer : std::uint8_t {
     InfiniBand = 1,
     Ethernet,
@@ -78,45 +68,6 @@ enum class LinkLayer : std::uint8_t {
 constexpr auto names(LinkLayer /*tag*/) {
     using enum LinkLayer;
     return std::to_array<Name<LinkLayer>>({{InfiniBand, "InfiniBand"}, {Ethernet, "Ethernet"}});
-}
-
-enum class ObjectKind : std::uint8_t {
-    Device,
-    Pd,
-    Mr,
-    Mw,
-    Channel,
-    Cq,
-    Srq,
-    Qp,
-    Ah,
-};
-constexpr auto names(ObjectKind /*tag*/) {
-    using enum ObjectKind;
-    return std::to_array<Name<ObjectKind>>({{Device, "device"},
-                                            {Pd, "PD"},
-                                            {Mr, "MR"},
-                                            {Mw, "MW"},
-                                            {Channel, "channel"},
-                                            {Cq, "CQ"},
-                                            {Srq, "SRQ"},
-                                            {Qp, "QP"},
-                                            {Ah, "AH"}});
-}
-
-constexpr std::string_view destroying_verb(ObjectKind kind) {
-    switch (kind) {
-    case ObjectKind::Pd: return "ibv_dealloc_pd";
-    case ObjectKind::Mr: return "ibv_dereg_mr";
-    case ObjectKind::Mw: return "ibv_dealloc_mw";
-    case ObjectKind::Channel: return "ibv_destroy_comp_channel";
-    case ObjectKind::Cq: return "ibv_destroy_cq";
-    case ObjectKind::Srq: return "ibv_destroy_srq";
-    case ObjectKind::Qp: return "ibv_destroy_qp";
-    case ObjectKind::Ah: return "ibv_destroy_ah";
-    case ObjectKind::Device: break;
-    }
-    return "ibv_close_device";
 }
 
 enum class AsyncEventType : std::uint8_t {

@@ -1,6 +1,7 @@
 #include "core/verbs/ids.hpp"
 
 #include "core/base/json_codec.hpp"
+#include "core/verbs/codecs.hpp"
 
 #include <arpa/inet.h>
 
@@ -64,9 +65,9 @@ std::string to_text(const Gid& gid) {
     return text.data();
 }
 
-std::optional<Gid> parse_gid(const std::string& text) {
+std::optional<Gid> parse_gid(std::string_view text) {
     Gid gid;
-    if (inet_pton(AF_INET6, text.c_str(), gid.bytes.data()) != 1) {
+    if (inet_pton(AF_INET6, std::string(text).c_str(), gid.bytes.data()) != 1) {
         return std::nullopt;
     }
     return gid;

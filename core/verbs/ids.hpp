@@ -1,12 +1,13 @@
 #pragma once
 
 #include "core/base/id.hpp"
-#include "core/base/json.hpp"
 #include "core/verbs/ip_address.hpp"
 #include "core/verbs/mac_address.hpp"
 
 #include <array>
 #include <optional>
+#include <string>
+#include <string_view>
 
 namespace rdmalab {
 
@@ -30,6 +31,9 @@ using SrqId = Id<struct SrqTag, std::uint32_t>;
 using AhId = Id<struct AhTag, std::uint32_t>;
 using MwId = Id<struct MwTag, std::uint32_t>;
 using ChannelId = Id<struct ChannelTag, std::uint32_t>;
+
+/// An index into a fabric's hosts.
+using HostId = Id<struct HostTag, std::uint32_t>;
 
 inline constexpr Lid first_multicast_lid{0xc000};
 /// Accepted by any port, so that management works before LIDs are assigned.
@@ -90,14 +94,6 @@ struct Gid {
 
 std::string to_text(Psn psn);
 std::string to_text(const Gid& gid);
-std::optional<Gid> parse_gid(const std::string& text);
-
-namespace json {
-struct Codec;
-Value encode(Codec codec, Psn psn);
-Value encode(Codec codec, const Gid& gid);
-void decode(const Value& json, Psn& psn);
-void decode(const Value& json, Gid& gid);
-} // namespace json
+std::optional<Gid> parse_gid(std::string_view text);
 
 } // namespace rdmalab

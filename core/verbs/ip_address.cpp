@@ -1,6 +1,7 @@
 #include "core/verbs/ip_address.hpp"
 
 #include "core/base/json_codec.hpp"
+#include "core/verbs/codecs.hpp"
 
 #include <arpa/inet.h>
 
@@ -11,9 +12,9 @@ std::string to_text(IpAddress address) {
     return fmt::format("{}.{}.{}.{}", octet(24), octet(16), octet(8), octet(0));
 }
 
-std::optional<IpAddress> parse_ip_address(const std::string& text) {
+std::optional<IpAddress> parse_ip_address(std::string_view text) {
     in_addr parsed{};
-    if (inet_pton(AF_INET, text.c_str(), &parsed) != 1) {
+    if (inet_pton(AF_INET, std::string(text).c_str(), &parsed) != 1) {
         return std::nullopt;
     }
     return IpAddress{ntohl(parsed.s_addr)};

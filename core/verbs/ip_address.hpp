@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/base/json.hpp"
-
 #include <compare>
+#include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 
 namespace rdmalab {
 
@@ -17,12 +18,6 @@ struct IpAddress {
 };
 
 std::string to_text(IpAddress address);
-std::optional<IpAddress> parse_ip_address(const std::string& text);
-
-namespace json {
-struct Codec;
-Value encode(Codec codec, IpAddress address);
-void decode(const Value& json, IpAddress& address);
-} // namespace json
+std::optional<IpAddress> parse_ip_address(std::string_view text);
 
 } // namespace rdmalab

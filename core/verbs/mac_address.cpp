@@ -1,6 +1,7 @@
 #include "core/verbs/mac_address.hpp"
 
 #include "core/base/json_codec.hpp"
+#include "core/verbs/codecs.hpp"
 
 #include <fmt/format.h>
 
@@ -14,7 +15,7 @@ std::string to_text(MacAddress address) {
                        octet(16), octet(8), octet(0));
 }
 
-std::optional<MacAddress> parse_mac_address(const std::string& text) {
+std::optional<MacAddress> parse_mac_address(std::string_view text) {
     if (text.size() != std::string_view("00:00:00:00:00:00").size()) {
         return std::nullopt;
     }

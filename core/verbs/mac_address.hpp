@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/base/json.hpp"
-
 #include <compare>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
 
 namespace rdmalab {
 
@@ -22,13 +22,7 @@ inline constexpr MacAddress broadcast_mac{0xffff'ffff'ffff};
 
 /// As "02:00:0a:00:00:01".
 std::string to_text(MacAddress address);
-std::optional<MacAddress> parse_mac_address(const std::string& text);
-
-namespace json {
-struct Codec;
-Value encode(Codec codec, MacAddress address);
-void decode(const Value& json, MacAddress& address);
-} // namespace json
+std::optional<MacAddress> parse_mac_address(std::string_view text);
 
 } // namespace rdmalab
 

@@ -45,6 +45,8 @@ struct Sge {
 struct RemoteMemory {
     Address address{};
     MemoryKey rkey{};
+    /// So that no stray bytes are sent out of band.
+    std::uint32_t padding = 0;
     RDMALAB_FIELDS(address, rkey)
 };
 

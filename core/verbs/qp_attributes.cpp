@@ -1,5 +1,7 @@
 #include "core/verbs/qp_attributes.hpp"
 
+#include "core/verbs/transitions.hpp"
+
 namespace rdmalab {
 namespace {
 

@@ -109,18 +109,6 @@ struct QpCapacity {
     RDMALAB_FIELDS(max_send_wr, max_recv_wr, max_send_sge, max_recv_sge, max_inline_data)
 };
 
-/// What is fixed when a QP is created: `ibv_qp_init_attr`.
-struct QpSetup {
-    PdId pd{};
-    QpType type = QpType::Rc;
-    CqId send_cq{};
-    CqId recv_cq{};
-    std::optional<SrqId> srq{};
-    QpCapacity capacity{};
-    bool signal_all = false;
-    RDMALAB_FIELDS(pd, type, send_cq, recv_cq, srq, capacity, signal_all)
-};
-
 /// `ibv_srq_attr`.
 struct SrqAttributes {
     std::uint32_t max_wr = 16;
@@ -164,14 +152,5 @@ struct QpAttributes {
     /// Takes over every member that is set in `change`.
     void update(const QpAttributes& change);
 };
-
-/// What `ibv_modify_qp` must and may be given for one change of state.
-struct Transition {
-    QpMask required{};
-    QpMask optional{};
-};
-
-/// Nothing, if a QP cannot go from `from` to `to`.
-std::optional<Transition> find_transition(QpType type, QpState from, QpState to);
 
 } // namespace rdmalab

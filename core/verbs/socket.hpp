@@ -5,7 +5,7 @@
 #include "core/base/id.hpp"
 #include "core/base/names.hpp"
 #include "core/base/reflect.hpp"
-#include "core/base/units.hpp"
+#include "core/base/time.hpp"
 
 namespace rdmalab {
 
@@ -17,34 +17,6 @@ enum class SocketType : std::uint8_t { Stream, Datagram };
 constexpr auto names(SocketType /*tag*/) {
     using enum SocketType;
     return std::to_array<Name<SocketType>>({{Stream, "SOCK_STREAM"}, {Datagram, "SOCK_DGRAM"}});
-}
-
-enum class SocketCall : std::uint8_t {
-    Open,
-    Bind,
-    Listen,
-    Accept,
-    Connect,
-    Send,
-    Receive,
-    Shutdown,
-    SetOption,
-    Close,
-    Ping,
-};
-constexpr auto names(SocketCall /*tag*/) {
-    using enum SocketCall;
-    return std::to_array<Name<SocketCall>>({{Open, "socket"},
-                                            {Bind, "bind"},
-                                            {Listen, "listen"},
-                                            {Accept, "accept"},
-                                            {Connect, "connect"},
-                                            {Send, "send"},
-                                            {Receive, "recv"},
-                                            {Shutdown, "shutdown"},
-                                            {SetOption, "setsockopt"},
-                                            {Close, "close"},
-                                            {Ping, "ping"}});
 }
 
 enum class Shutdown : std::uint8_t { Read, Write, Both };
@@ -103,17 +75,6 @@ constexpr auto names(TcpState /*tag*/) {
                                           {LastAck, "LAST_ACK"},
                                           {Listen, "LISTEN"},
                                           {Closing, "CLOSING"}});
-}
-
-/// Why a sender sends something again, or probes.
-enum class TcpRepair : std::uint8_t { FastRetransmit, TailProbe, Timeout, WindowProbe, Ecn };
-constexpr auto names(TcpRepair /*tag*/) {
-    using enum TcpRepair;
-    return std::to_array<Name<TcpRepair>>({{FastRetransmit, "fast-retransmit"},
-                                           {TailProbe, "tail-probe"},
-                                           {Timeout, "timeout"},
-                                           {WindowProbe, "window-probe"},
-                                           {Ecn, "ecn"}});
 }
 
 /// What `getsockopt(TCP_INFO)` and `ss -ti` tell.

@@ -2,6 +2,7 @@
 
 // The enums have the values of libibverbs, and its spellings without the IBV_ prefixes.
 
+#include "core/base/bytes.hpp"
 #include "core/verbs/memory.hpp"
 
 namespace rdmalab {
@@ -80,18 +81,6 @@ struct ReceiveRequest {
     std::vector<Sge> local{};
     RDMALAB_FIELDS(id, local)
 };
-
-inline std::uint64_t total_length(std::span<const Sge> entries) {
-    std::uint64_t length = 0;
-    for (const Sge& entry : entries) {
-        length += entry.length;
-    }
-    return length;
-}
-
-inline std::uint64_t message_length(const SendRequest& request) {
-    return request.inline_data.empty() ? total_length(request.local) : request.inline_data.size();
-}
 
 /// How a work request ended: `ibv_wc_status`.
 enum class Status : std::uint8_t {

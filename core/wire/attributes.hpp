@@ -4,6 +4,7 @@
 
 #include "core/fabric/link_rate.hpp"
 #include "core/verbs/device.hpp"
+#include "core/verbs/manager_state.hpp"
 #include "core/wire/mad.hpp"
 
 namespace rdmalab::wire {

@@ -4,6 +4,8 @@
 
 #include "core/wire/layouts.hpp"
 
+#include <fmt/core.h>
+
 namespace rdmalab::wire {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "core/wire/cursor.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/text.hpp"
 #include "core/wire/bits.hpp"
 
 #include <algorithm>

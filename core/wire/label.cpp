@@ -1,4 +1,5 @@
 #include "core/base/errors.hpp"
+#include "core/base/overloaded.hpp"
 #include "core/wire/frame_layouts.hpp"
 #include "core/wire/packet.hpp"
 #include "core/wire/sa.hpp"

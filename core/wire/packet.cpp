@@ -2,6 +2,8 @@
 
 #include "core/wire/layouts.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 namespace rdmalab::wire {

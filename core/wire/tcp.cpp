@@ -2,6 +2,8 @@
 
 #include "core/wire/frame_layouts.hpp"
 
+#include <fmt/core.h>
+
 namespace rdmalab::wire {
 namespace {
 

@@ -3,6 +3,7 @@
 #include "core/verbs/timers.hpp"
 #include "core/wire/frame_layouts.hpp"
 
+#include <fmt/core.h>
 #include <zlib.h>
 
 namespace rdmalab::wire {

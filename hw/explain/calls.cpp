@@ -1,5 +1,6 @@
 #include "hw/explain/calls.hpp"
 
+#include "core/verbs/transitions.hpp"
 #include "hw/explain/requests.hpp"
 
 #include <unistd.h>

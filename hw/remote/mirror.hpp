@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/bytes.hpp"
 #include "core/base/reflect.hpp"
 #include "core/verbs/ids.hpp"
 

@@ -1,5 +1,6 @@
 // Frames that are not RoCE v2, by themselves and against what others wrote.
 
+#include "core/base/text.hpp"
 #include "core/wire/dissect.hpp"
 #include "tests/core/sample_packets.hpp"
 #include "tests/support/support.hpp"

@@ -1,7 +1,9 @@
 // Against what real systems did and printed. These files are not part of the repository.
 
 #include "core/base/errors.hpp"
+#include "core/base/text.hpp"
 #include "core/verbs/qp_attributes.hpp"
+#include "core/verbs/transitions.hpp"
 #include "tests/support/support.hpp"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
 #include "core/base/errors.hpp"
+#include "core/base/json.hpp"
 #include "core/wire/cm.hpp"
 #include "core/wire/dissect.hpp"
 #include "core/wire/performance.hpp"

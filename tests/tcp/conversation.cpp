@@ -1,5 +1,7 @@
 #include "tests/tcp/conversation.hpp"
 
+#include <fmt/core.h>
+
 namespace rdmalab::test {
 namespace {
 

@@ -2,6 +2,7 @@
 
 // A plot, and where each of its pieces goes. The SVG writer and the GUI draw the same layout.
 
+#include "core/base/bytes.hpp"
 #include "views/drawing/geometry.hpp"
 #include "views/drawing/palette.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "core/fabric/congestion_settings.hpp"
 #include "core/fabric/nic_settings.hpp"
+#include "core/verbs/transitions.hpp"
 #include "sim/adapter/adapter.hpp"
 #include "sim/adapter/addressing/gid_table.hpp"
 #include "sim/adapter/addressing/next_hop.hpp"

@@ -2,6 +2,7 @@
 
 // Between the structures of Linux's verbs interface and our values.
 
+#include "core/verbs/calls.hpp"
 #include "core/verbs/qp_attributes.hpp"
 #include "core/verbs/work.hpp"
 
