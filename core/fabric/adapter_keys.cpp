@@ -11,8 +11,8 @@ std::shared_ptr<const Profile> profile_named(const json::Value& name, Reading& r
     if (!profile) {
         const std::filesystem::path path(name.string());
         const bool is_file = path.has_parent_path() || path.has_extension();
-        profile = std::make_shared<const Profile>(
-            find_profile(is_file ? (reading.folder / path).string() : name.string(), name.place()));
+        profile = std::make_shared<const Profile>(find_profile(
+            is_file ? (reading.folder / path).string() : name.string(), name.place(), reading));
     }
     return profile;
 }

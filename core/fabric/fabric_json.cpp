@@ -69,7 +69,9 @@ public:
             all_node_keys_and(link_keys_and({"format", "version", "name", "hosts", "switches",
                                              "adapters", "links", "profiles", "layout"}))));
         for (const Value& entry : list_at(file, "profiles")) {
-            const auto profile = std::make_shared<const Profile>(profile_from_json(entry));
+            const auto profile = std::make_shared<const Profile>(
+                entry.is<std::string>() ? find_profile(entry.string(), entry.place(), *reading_)
+                                        : profile_from_json(entry));
             reading_->profiles[profile->name] = profile;
         }
         if (const Value* name = file.find("name")) {

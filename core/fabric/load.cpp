@@ -17,16 +17,12 @@ namespace {
 constexpr std::string_view formats_read = "give the output of ibnetdiscover or iblinkinfo, an "
                                           "ibsim net file, HPCC's topology.txt or a JSON fabric";
 
-bool is_there(const std::filesystem::path& path) {
-    std::error_code ignored;
-    return std::filesystem::exists(path, ignored);
-}
-
 /// A shape's name wins over a file of that name, which ./pair still reaches.
-bool names_a_file(const std::string& source, const std::filesystem::path& folder) {
+bool names_a_file(const std::string& source, const Reading& reading) {
     const std::string head = lower_case(trim(std::string_view(source).substr(0, source.find(':'))));
     return !head.empty() && std::ranges::count(shape_names(), head) == 0 &&
-           (head.find_first_of("/.") != std::string::npos || is_there(folder / source));
+           (head.find_first_of("/.") != std::string::npos ||
+            reading.has_file(reading.folder / source));
 }
 
 /// Without a terminal's colours, and with blanks for the no-break spaces of a web page.
@@ -71,12 +67,12 @@ CaptureParser parser_for(std::string_view line) {
     return begins({"switch", "hca", "ca", "rt"}) && has("\"") ? parse_ibnetdiscover : nullptr;
 }
 
-LoadedFabric parse_json_fabric(std::string_view text, const std::string& file) {
+LoadedFabric parse_json_fabric(std::string_view text, const std::string& file, Reading reading) {
     if (text.substr(0, text.find('\n')).find("\"rdmalab-trace\"") != std::string::npos) {
         throw InputError(file, fmt::format("this is a trace, not a fabric; {}", formats_read));
     }
     const json::Value json = json::parse(text, file);
-    Reading reading{.folder = std::filesystem::path(file).parent_path()};
+    reading.folder = std::filesystem::path(file).parent_path();
     LoadedFabric loaded{from_json(json, reading), std::move(reading.warnings)};
     if (loaded.fabric.nodes.empty()) {
         json.fail(R"(the fabric is empty; list its "hosts", "switches" and "links")");
@@ -85,39 +81,10 @@ LoadedFabric parse_json_fabric(std::string_view text, const std::string& file) {
     return loaded;
 }
 
-} // namespace
-
-LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys,
-                       const std::filesystem::path& folder) {
-    Fabric& fabric = loaded.fabric;
-    const bool has_keys = fabric.name.find('=') != std::string::npos;
-    fabric.name += fmt::format("{}{}", has_keys ? ',' : ':', keys);
-    const json::Value settings =
-        parse_settings(fmt::format(":{}", keys), fmt::format("fabric '{}'", fabric.name)).values;
-    settings.allow_only(subnet_keys_and(all_node_keys_and(link_keys_and({}))));
-    const bool had_infiniband = fabric.has(LinkLayer::InfiniBand);
-    for (Link& link : fabric.links) {
-        link = read_link_keys(settings, link);
-    }
-    read_node_keys(settings, fabric);
-    check_rate_keys(settings, fabric, fabric.links);
-    fit_rates_to_ports(fabric);
-    Reading reading{folder, std::move(loaded.warnings)};
-    read_adapter_keys(settings, fabric, reading);
-    std::erase_if(fabric.managers, [&](const ManagerSettings& manager) {
-        return fabric.tech_of(manager.port) != Tech::Ib;
-    });
-    if (!had_infiniband) {
-        add_usual_managers(fabric);
-    }
-    read_subnet_keys(settings, fabric, reading);
-    return {std::move(fabric), std::move(reading.warnings)};
-}
-
-LoadedFabric parse(std::string_view text, const std::string& file) {
+LoadedFabric parse_any(std::string_view text, const std::string& file, const Reading& reading) {
     const std::string_view start = trim(text);
     if (start.starts_with('{') || start.starts_with("//") || start.starts_with("/*")) {
-        return parse_json_fabric(text, file);
+        return parse_json_fabric(text, file, reading);
     }
     if (start.empty()) {
         throw InputError(file, fmt::format("the file is empty; {}", formats_read));
@@ -140,19 +107,77 @@ LoadedFabric parse(std::string_view text, const std::string& file) {
                                      : formats_read));
 }
 
-LoadedFabric load(const std::string& source, const std::filesystem::path& folder) {
+} // namespace
+
+bool Reading::has_file(const std::filesystem::path& path) const {
+    std::error_code ignored;
+    return find_file ? find_file(path) != nullptr : std::filesystem::exists(path, ignored);
+}
+
+std::string Reading::read_file(const std::filesystem::path& path) const {
+    if (!find_file) {
+        return read_text_file(path);
+    }
+    if (const std::string* text = find_file(path)) {
+        return *text;
+    }
+    throw InputError("", fmt::format("the lesson's own folder has no file '{}'", path.string()));
+}
+
+LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys, Reading reading) {
+    Fabric& fabric = loaded.fabric;
+    const bool has_keys = fabric.name.find('=') != std::string::npos;
+    fabric.name += fmt::format("{}{}", has_keys ? ',' : ':', keys);
+    const json::Value settings =
+        parse_settings(fmt::format(":{}", keys), fmt::format("fabric '{}'", fabric.name)).values;
+    settings.allow_only(subnet_keys_and(all_node_keys_and(link_keys_and({}))));
+    const bool had_infiniband = fabric.has(LinkLayer::InfiniBand);
+    for (Link& link : fabric.links) {
+        link = read_link_keys(settings, link);
+    }
+    read_node_keys(settings, fabric);
+    check_rate_keys(settings, fabric, fabric.links);
+    fit_rates_to_ports(fabric);
+    reading.warnings = std::move(loaded.warnings);
+    read_adapter_keys(settings, fabric, reading);
+    std::erase_if(fabric.managers, [&](const ManagerSettings& manager) {
+        return fabric.tech_of(manager.port) != Tech::Ib;
+    });
+    if (!had_infiniband) {
+        add_usual_managers(fabric);
+    }
+    read_subnet_keys(settings, fabric, reading);
+    return {std::move(fabric), std::move(reading.warnings)};
+}
+
+LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys,
+                       const std::filesystem::path& folder) {
+    return with_keys(std::move(loaded), keys, Reading{.folder = folder});
+}
+
+LoadedFabric parse(std::string_view text, const std::string& file) {
+    return parse_any(text, file, {});
+}
+
+LoadedFabric load(const std::string& source, Reading reading) {
+    const auto parse_file = [&](const std::string& name) {
+        return parse_any(reading.read_file(reading.folder / name), reading.folder / name, reading);
+    };
     const std::size_t equals = source.find('=');
     const std::size_t colon = source.rfind(':', equals);
-    if (equals != std::string::npos && colon != std::string::npos && !is_there(folder / source) &&
-        names_a_file(source.substr(0, colon), folder)) {
-        const std::filesystem::path path = folder / source.substr(0, colon);
-        return with_keys(parse(read_text_file(path), path), source.substr(colon + 1), folder);
+    if (equals != std::string::npos && colon != std::string::npos &&
+        !reading.has_file(reading.folder / source) &&
+        names_a_file(source.substr(0, colon), reading)) {
+        return with_keys(parse_file(source.substr(0, colon)), source.substr(colon + 1), reading);
     }
-    if (names_a_file(source, folder)) {
-        return parse(read_text_file(folder / source), folder / source);
+    if (names_a_file(source, reading)) {
+        return parse_file(source);
     }
-    Reading reading{.folder = folder};
     return {make_shape(source.empty() ? "pair" : source, reading), std::move(reading.warnings)};
+}
+
+LoadedFabric load(const std::string& source, const std::filesystem::path& folder) {
+    return load(source, Reading{.folder = folder});
 }
 
 } // namespace rdmalab::fabric

@@ -1,8 +1,8 @@
 #include "core/fabric/profile.hpp"
 
-#include "core/base/files.hpp"
 #include "core/base/json_codec.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/fabric/reading.hpp"
 #include "core/fabric/settings.hpp"
 
 #include <algorithm>
@@ -148,17 +148,19 @@ std::vector<std::string> profile_names() {
 }
 
 Profile find_profile(std::string_view name, std::string_view place) {
+    return find_profile(name, place, Reading{});
+}
+
+Profile find_profile(std::string_view name, std::string_view place, const Reading& reading) {
     if (const Profile* found = find_built_in(built_in_profiles(), name)) {
         return *found;
     }
     const std::filesystem::path path(name);
-    std::error_code unreadable;
-    if (!path.has_parent_path() && !path.has_extension() &&
-        !std::filesystem::is_regular_file(path, unreadable)) {
+    if (!path.has_parent_path() && !path.has_extension() && !reading.has_file(path)) {
         throw InputError(place, unknown_choice("adapter", name, profile_names()) +
                                     "; or give the path of a profile");
     }
-    return read_profile(std::string(name), json::parse(read_text_file(path), name),
+    return read_profile(std::string(name), json::parse(reading.read_file(path), name),
                         built_in_profiles());
 }
 

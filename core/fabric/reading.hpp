@@ -2,6 +2,7 @@
 
 #include "core/fabric/fabric.hpp"
 
+#include <functional>
 #include <map>
 
 namespace rdmalab::fabric {
@@ -13,8 +14,19 @@ struct Reading {
     std::vector<std::string> warnings{};
     /// By the name that was given, so that all adapters of a kind share one.
     std::map<std::string, std::shared_ptr<const Profile>> profiles{};
+    /// For a fabric that must not reach the reader's own files, as that of someone else's lesson:
+    /// this stands in for the disk. It gives a file's text, or null.
+    std::function<const std::string*(const std::string& name)> find_file{};
+
+    bool has_file(const std::filesystem::path& path) const;
+    /// Throws InputError.
+    std::string read_file(const std::filesystem::path& path) const;
 };
 
+// As those without a Reading.
 Fabric from_json(const json::Value& json, Reading& reading);
+LoadedFabric load(const std::string& source, Reading reading);
+LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys, Reading reading);
+Profile find_profile(std::string_view name, std::string_view place, const Reading& reading);
 
 } // namespace rdmalab::fabric

@@ -1,6 +1,5 @@
 #include "core/fabric/subnet_keys.hpp"
 
-#include "core/base/files.hpp"
 #include "core/fabric/aliases.hpp"
 #include "core/fabric/partitions_conf.hpp"
 #include "core/fabric/settings.hpp"
@@ -122,7 +121,7 @@ std::vector<Partition> read_partitions(const json::Value& value, const Fabric& f
     }
     if (!value.is<json::Array>()) {
         const std::filesystem::path path = reading.folder / value.string();
-        return parse_partitions(read_text_file(path), path.string(), fabric, reading.warnings);
+        return parse_partitions(reading.read_file(path), path.string(), fabric, reading.warnings);
     }
     std::string text;
     for (const json::Value& line : value.array()) {
