@@ -110,7 +110,7 @@ Value report_of(const lessons::LessonRun& run, Language language) {
     for (std::size_t i = 0; i < run.scenarios.size(); ++i) {
         const lessons::Scenario& scenario = run.lesson.scenarios[i];
         const trace::Trace& trace = run.scenarios[i].trace;
-        scenarios.emplace_back(Object{{"name", scenario.name},
+        scenarios.emplace_back(Object{{"id", scenario.name},
                                       {"fabric", trace.fabric.name},
                                       {"parameters", object_of(run.scenarios[i].values)},
                                       {"counters", object_of(trace.counters)}});

@@ -55,13 +55,13 @@ std::uint32_t count_in(const json::Value* value, std::uint32_t otherwise, std::u
 }
 
 Expected expected_in(const json::Value& value, const fabric::Fabric& fabric) {
-    value.allow_only({"on", "command", "daemon", "status", "prints"});
+    value.allow_only({"on", "command", "daemon", "exit", "prints"});
     placed(value.at("on"), [&](const std::string& host) { return fabric.find_host(host); });
     const json::Value* daemon = value.find("daemon");
     Expected expected{.program = {.host = value.at("on").string(),
                                   .command = command_in(value.at("command")),
                                   .is_daemon = daemon != nullptr && daemon->boolean()},
-                      .status = static_cast<int>(count_in(value.find("status"), 0, UINT8_MAX))};
+                      .status = static_cast<int>(count_in(value.find("exit"), 0, UINT8_MAX))};
     for (const json::Value& line : one_or_many(value.find("prints"))) {
         expected.lines.push_back(line.string());
     }

@@ -44,7 +44,7 @@ json::Value ip_addr(Stage& stage, const Arguments& arguments) {
                 stage.simulation()->operate().status(*own->port).state == PortState::Active;
             rows.add(label_of(stage.fabric(), *own->port),
                      json::Object{{"interface", own->name},
-                                  {"link-layer", to_text(own->layer)},
+                                  {"link_layer", to_text(own->layer)},
                                   {"state", is_up ? "UP" : "DOWN"},
                                   {"ip", to_text(own->address)},
                                   {"subnet", to_text(own->subnet)}});
@@ -86,14 +86,14 @@ json::Value ethtool(Stage& stage, const Arguments& arguments) {
                                                     : plan.at(port, LinkLayer::Ethernet).name));
         const sim::MacCounters& counters = shell.ethernet_counters(port);
         rows.add(label_of(stage.fabric(), port),
-                 json::Object{{"frames-out", counters.sent_frames},
-                              {"frames-in", counters.received_frames},
-                              {"pauses-out", counters.sent_pauses},
-                              {"pauses-in", counters.received_pauses},
-                              {"discards-out", counters.send_discards},
-                              {"discards-in", counters.receive_discards},
-                              {"fcs-errors", counters.fcs_errors},
-                              {"ecn-marks", counters.ecn_marks}});
+                 json::Object{{"frames_out", counters.sent_frames},
+                              {"frames_in", counters.received_frames},
+                              {"pauses_out", counters.sent_pauses},
+                              {"pauses_in", counters.received_pauses},
+                              {"discards_out", counters.send_discards},
+                              {"discards_in", counters.receive_discards},
+                              {"fcs_errors", counters.fcs_errors},
+                              {"ecn_marks", counters.ecn_marks}});
     }
     return rows;
 }

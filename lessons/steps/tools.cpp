@@ -52,9 +52,9 @@ json::Value ibstat(Stage& stage, const Arguments& arguments) {
                 : status.physical_state;
         json::Value row = json::Object{{"state", to_text(status.state)},
                                        {"physical", to_text(physical)},
-                                       {"link-layer", to_text(status.link_layer)},
+                                       {"link_layer", to_text(status.link_layer)},
                                        {"lid", status.lid.value},
-                                       {"sm-lid", status.sm_lid.value},
+                                       {"sm_lid", status.sm_lid.value},
                                        {"guid", to_text(status.guid)}};
         add_rate_columns(row, status.rate);
         rows.add(label_of(stage.fabric(), port), std::move(row));
@@ -116,8 +116,8 @@ json::Value sminfo(Stage& stage, const Arguments& arguments) {
         note_diagnostic(stage, port, "sminfo", lid ? to_text(*lid) : "");
         const auto manager = shell_of(stage).sminfo(port, lid);
         rows.add(label_of(stage.fabric(), port),
-                 json::Object{{"sm-lid", manager ? to_text(manager->lid) : "-"},
-                              {"sm-guid", manager ? to_text(manager->guid) : "-"},
+                 json::Object{{"sm_lid", manager ? to_text(manager->lid) : "-"},
+                              {"sm_guid", manager ? to_text(manager->guid) : "-"},
                               {"priority", manager ? std::to_string(manager->priority) : "-"},
                               {"role", manager ? to_text(manager->state) : "nobody"}});
     }

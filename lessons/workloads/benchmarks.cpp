@@ -14,6 +14,12 @@
 namespace rdmalab::lessons {
 namespace {
 
+std::string transport_in(const Arguments& arguments) {
+    return arguments.find("transport") != nullptr
+               ? arguments.choice("transport", {"rc", "uc", "ud", "tcp"})
+               : "rc";
+}
+
 bench::Options bench_options(const Arguments& arguments, bench::Test test) {
     // A lesson keeps every packet of a benchmark in its trace, and should open at once.
     constexpr std::uint32_t most_iterations = 1000;
@@ -24,8 +30,10 @@ bench::Options bench_options(const Arguments& arguments, bench::Test test) {
                            .to = arguments.value("to", "").string(),
                            .iterations = arguments.number("iterations", 100, 5, most_iterations),
                            .qps = arguments.number("qps", 1, 1, most_qps),
-                           .use_events = arguments.get("events", false),
-                           .tcp = arguments.get("tcp", false)};
+                           .use_events = arguments.get("events", false)};
+    const std::string transport = transport_in(arguments);
+    options.tcp = transport == "tcp";
+    options.transport = parse_name<QpType>(transport).value_or(QpType::Rc);
     for (const json::Value& size : one_or_many(arguments.find("size"))) {
         json::Value keys = size;
         keys.data() = json::Object{{"size", size}};
@@ -58,6 +66,9 @@ void note_perftest(Stage& stage, const bench::Report& report) {
         return;
     }
     std::string command = "ib_" + to_text(options.test) + (options.use_events ? " -e" : "");
+    if (options.transport != QpType::Rc) {
+        command += " -c " + to_text(options.transport);
+    }
     if (options.sizes.size() > 1) {
         command += " -a";
     } else if (!options.sizes.empty()) {
@@ -94,13 +105,13 @@ std::string reading_text(double value, int places) {
 void add_bandwidth_columns(json::Value& row, const bench::Row& measured) {
     const bench::Load* worst = bench::bottleneck_of(measured);
     row.add("gbps", reading_text(measured.bandwidth.gbps, 1));
-    row.add("mibps", reading_text(bench::in_mib_per_second(measured.bandwidth.gbps), 0));
+    row.add("mib_per_sec", reading_text(bench::in_mib_per_second(measured.bandwidth.gbps), 0));
     row.add("mpps", reading_text(measured.bandwidth.mpps, 2));
     const double gigabytes =
         measured.bandwidth.gbps / 8 * std::chrono::duration<double>(measured.elapsed).count();
     const double cpu_ms = bench::in_microseconds(measured.cpu.client + measured.cpu.server) / 1000;
     row.add("cpu", reading_text(gigabytes > 0 ? cpu_ms / gigabytes : 0, 0));
-    row.add("limit", worst != nullptr ? to_text(worst->resource) : "-");
+    row.add("bottleneck", worst != nullptr ? to_text(worst->resource) : "-");
     row.add("copies", measured.copies ? std::to_string(*measured.copies) : "-");
     row.add("where", worst != nullptr ? worst->place : "-");
 }
@@ -167,7 +178,7 @@ json::Value measure_case(Stage& stage, const Arguments& arguments, bool shows_co
 
 std::vector<std::string> bench_keys_and(std::vector<std::string> more) {
     more.insert(more.end(), {"test", "from", "to", "size", "iterations", "depth", "qps", "disk",
-                             "gpu", "events", "tcp"});
+                             "gpu", "events", "transport"});
     return more;
 }
 
@@ -207,7 +218,7 @@ json::Value compare_cases(Stage& stage, const Arguments& arguments) {
     json::Value rows = json::Object{};
     const json::Object& cases = arguments.at("cases").object();
     const auto uses_tcp = [&](std::size_t at) {
-        return arguments_of_case(cases[at].value, arguments).get("tcp", false);
+        return transport_in(arguments_of_case(cases[at].value, arguments)) == "tcp";
     };
     for (std::size_t at = 0; at < cases.size(); ++at) {
         const bool is_last_of_tool = at + 1 == cases.size() || uses_tcp(at) != uses_tcp(at + 1);

@@ -125,8 +125,8 @@ json::Value all_reduce_cases(Stage& stage, const Arguments& arguments) {
                                                                  : json::Value("-");
             };
             rows.add(name, json::Object{{"time", to_text(report.finish)},
-                                        {"pauses", of_packets(report.totals.pause_frames)},
-                                        {"marks", of_packets(report.totals.ecn_marks)},
+                                        {"pause_frames", of_packets(report.totals.pause_frames)},
+                                        {"ecn_marks", of_packets(report.totals.ecn_marks)},
                                         {"cnps", of_packets(report.totals.cnps)}});
         } catch (const InputError& error) {
             arguments.at("workload").fail(error.what());

@@ -38,7 +38,7 @@ json::Value graded_work(Stage& stage, const Arguments& arguments) {
         rows.add(one.id, json::Object{{"verdict", to_text(trial.verdict)},
                                       {"runs", is_built ? trial.report.trace.seed : 0},
                                       {"points", has_passed ? one.points : 0},
-                                      {"out-of", one.points}});
+                                      {"out_of", one.points}});
     }
     return rows;
 }

@@ -114,12 +114,12 @@ json::Value incast_row(Stage& stage, const std::string& name, fabric::Fabric fab
                           ? fmt::format("{:.1f}", late_gbps_of(report.results.back(), period))
                           : "-"},
         {"failed", report.count(traffic::Outcome::Failed)},
-        {"queue", longest_queue_in(report.trace) / 1024},
+        {"peak_queue_kib", longest_queue_in(report.trace) / 1024},
         {"drops", totals.drops},
-        {"resent", totals.retransmitted_packets},
+        {"retransmitted_packets", totals.retransmitted_packets},
         {"timeouts", totals.timeouts},
-        {"pauses", totals.pause_frames},
-        {"marks", totals.ecn_marks},
+        {"pause_frames", totals.pause_frames},
+        {"ecn_marks", totals.ecn_marks},
         {"cnps", totals.cnps},
         {"cause", first != findings.end() ? first->id : "-"}};
 }

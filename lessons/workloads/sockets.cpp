@@ -116,8 +116,8 @@ void add_cpu_columns(json::Value& row, const trace::Trace& trace, const Actor& s
     const auto add = [&](const char* column, const std::string& value) {
         row.add(column, trace.backend == trace::BackendKind::Simulator ? value : "-");
     };
-    add("sender-cpu", busy[0] == Duration{} ? "0" : to_text(busy[0]));
-    add("receiver-cpu", busy[1] == Duration{} ? "0" : to_text(busy[1]));
+    add("sender_cpu", busy[0] == Duration{} ? "0" : to_text(busy[0]));
+    add("receiver_cpu", busy[1] == Duration{} ? "0" : to_text(busy[1]));
     add("copied", std::to_string(copied));
     add("interrupts", std::to_string(interrupts));
 }

@@ -198,7 +198,7 @@ TEST_CASE("qperf measures what bench does") {
     };
     for (const std::string fabric : {"pair:delay=100us", "pair:tech=roce,delay=100us"}) {
         const std::string said = qperf(fabric, "-e 6 tcp_lat udp_lat");
-        const double latency = tcp_bench(fabric, "send_lat", "1", "\"average_usec\":");
+        const double latency = tcp_bench(fabric, "send_lat", "1", "\"mean_usec\":");
         // The two kernels take about 7 us of it.
         CHECK(std::abs(number_behind(said, "tcp_lat:\n    latency  =") / 1e3 - latency) < 0.3);
         CHECK(std::abs(number_behind(said, "udp_lat:\n    latency  =") / 1e3 - latency) < 1);

@@ -35,16 +35,16 @@ TEST_CASE("a check that takes any of several values says so") {
 TEST_CASE("columns share a plot only if they are named together") {
     const auto plotted = [](const std::string& view) {
         const std::string definition = R"({"version": 1, "scenarios": [{"id": "main", "steps": [
-            {"id": "a", "tool": "ibstat", "on": "h0", "table": ["port", "lid", "sm-lid"],
+            {"id": "a", "tool": "ibstat", "on": "h0", "table": ["port", "lid", "sm_lid"],
              "view": )" + view + "}]}]}";
         const std::string prose =
-            "# Small\n@port: Port\n@lid: LID\n@sm-lid: SM\n## Main {#main}\n### Step {#a}\n";
+            "# Small\n@port: Port\n@lid: LID\n@sm_lid: SM\n## Main {#main}\n### Step {#a}\n";
         const Lesson lesson =
             parse_lesson("small", {{"lesson.json", definition}, {"en.md", prose}}, "small");
         return lesson.scenarios.at(0).steps.at(0).view.value().columns;
     };
     CHECK(plotted(R"("plot")") == std::vector<std::string>{"lid"});
-    CHECK(plotted(R"({"show": "plot", "columns": ["lid", "sm-lid"]})").size() == 2);
+    CHECK(plotted(R"({"show": "plot", "columns": ["lid", "sm_lid"]})").size() == 2);
 }
 
 TEST_CASE("a slip in a step about the fabric is refused with its line") {

@@ -30,8 +30,8 @@ Value figures_of(const bench::Row& row, bench::Test test) {
                       {"usec", in_microseconds(latency.typical)},
                       {"min_usec", in_microseconds(latency.min)},
                       {"max_usec", in_microseconds(latency.max)},
-                      {"average_usec", in_microseconds(latency.average)},
-                      {"stdev_usec", in_microseconds(latency.deviation)},
+                      {"mean_usec", in_microseconds(latency.average)},
+                      {"stddev_usec", in_microseconds(latency.deviation)},
                       {"p99_usec", in_microseconds(latency.p99)},
                       {"p999_usec", in_microseconds(latency.p999)}};
     }

@@ -22,10 +22,11 @@ std::string survey_traffic(std::size_t hosts) {
 }
 
 std::string survey_stream(std::size_t hosts) {
-    return fmt::format(R"({{"id": "stream", "workload": "bench", "test": "send_bw", "tcp": true,
+    return fmt::format(
+        R"({{"id": "stream", "workload": "bench", "test": "send_bw", "transport": "tcp",
         "from": "h0", "to": "h{}", "size": "64KiB", "iterations": 20, "sample_every": "20us",
         "view": "load"}})",
-                       hosts - 1);
+        hosts - 1);
 }
 
 /// Whether RDMA cannot join all of its hosts, as IP may.
