@@ -38,9 +38,9 @@ Link& FaultInjector::link_at(const std::string& node, PortNumber port) const {
         return *end.port(port).link();
     }
     std::vector<std::string> cabled;
-    for (std::size_t number = 1; end.has_port(number); ++number) {
-        if (end.port(static_cast<PortNumber>(number)).link() != nullptr) {
-            cabled.push_back(std::to_string(number));
+    for (const Port& each : end.ports()) {
+        if (each.link() != nullptr) {
+            cabled.push_back(std::to_string(each.number()));
         }
     }
     throw InputError(end.name(), unknown_choice("cabled port", std::to_string(port), cabled));

@@ -80,8 +80,7 @@ void Network::add_adapter(NodeId id, fabric::Generation generation) {
     const auto& named = world_.fabric()[id].adapter;
     auto made = std::make_unique<Adapter>(
         world_, id, named ? *named : fabric::default_profile(generation), adapters_);
-    for (std::size_t number = 1; made->has_port(number); ++number) {
-        Port& end = made->port(static_cast<PortNumber>(number));
+    for (Port& end : made->ports()) {
         equip(end, world_.fabric().layer_of(end.ref()));
     }
     adapters_.push_back(made.get());

@@ -3,7 +3,6 @@
 #include "sim/adapter/addressing/partitions.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 namespace rdmalab::sim {
@@ -17,45 +16,14 @@ std::uint32_t first_qpn(const World& world, NodeId id) {
 
 } // namespace
 
-bool are_joined(const Port& from, const Port& to) {
-    std::set<NodeId> crossed;
-    std::vector<const Port*> reached{&from, from.peer()};
-    for (std::size_t i = 0; i < reached.size(); ++i) {
-        if (reached[i] == &to) {
-            return true;
-        }
-        const Node* node = reached[i] != nullptr ? &reached[i]->node() : nullptr;
-        if (node != nullptr && node->is_switch() && crossed.insert(node->id()).second) {
-            for (std::size_t number = 1; node->has_port(number); ++number) {
-                reached.push_back(node->port(static_cast<PortNumber>(number)).peer());
-            }
-        }
-    }
-    return false;
-}
-
 Adapter::Adapter(World& world, NodeId id, const Profile& profile, const std::vector<Adapter*>& all)
     : Node(world, id), datapath_(*this, profile, description().pcie),
       keys_(*this, Random(world.seed, std::uint64_t{1} << 32U | id.value)),
       objects_{.qps = Table<Qpn, QueuePair>(first_qpn(world, id))}, all_(all) {
     transmitters_.reserve(port_count());
-    for (std::size_t number = 1; has_port(number); ++number) {
-        transmitters_.emplace_back(*this, port(static_cast<PortNumber>(number)));
+    for (Port& each : ports()) {
+        transmitters_.emplace_back(*this, each);
     }
-}
-
-const Port* Adapter::neighbour(const Port& from, Lid lid) const {
-    const Port* found = nullptr;
-    for (const Adapter* adapter : all_) {
-        for (std::size_t number = 1; adapter->has_port(number); ++number) {
-            // Each subnet gives out LIDs of its own, so several ports may have this one.
-            const Port& candidate = adapter->port(static_cast<PortNumber>(number));
-            if (candidate.owns(lid) && (found == nullptr || are_joined(from, candidate))) {
-                found = &candidate;
-            }
-        }
-    }
-    return found;
 }
 
 PacketPtr Adapter::make_packet(const Port& from, const Path& path) const {

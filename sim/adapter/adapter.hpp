@@ -39,9 +39,6 @@ inline std::uint8_t path_bits(const Port& port, Lid lid) {
     return port.owns(lid) ? static_cast<std::uint8_t>(lid.value - port.lid().value) : 0;
 }
 
-/// Whether cables and switches join the two, so that they are in one subnet.
-bool are_joined(const Port& from, const Port& to);
-
 /// A kernel service on QP1, such as the connection manager.
 class MadListener {
 public:
@@ -82,8 +79,6 @@ public:
     const Objects& objects() const { return objects_; }
     Transmitter& transmitter(const Port& port) { return transmitters_.at(port.number() - 1U); }
     const std::vector<Adapter*>& all() const { return all_; }
-    /// The adapter port that has this LID in the subnet of `from`, or null.
-    const Port* neighbour(const Port& from, Lid lid) const;
 
     // addressing/path_checks.cpp
     std::optional<Problem> check_port(PortNumber number) const;

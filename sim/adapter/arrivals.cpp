@@ -4,6 +4,7 @@
 #include "sim/adapter/adapter.hpp"
 #include "sim/adapter/addressing/gid_table.hpp"
 #include "sim/adapter/addressing/partitions.hpp"
+#include "sim/adapter/addressing/peers.hpp"
 #include "sim/adapter/transport/operations.hpp"
 
 #include <algorithm>
@@ -79,10 +80,7 @@ bool Adapter::listens_to(const Port& port, const Packet& frame) const {
 void Adapter::receive(Port& port, PacketPtr packet) {
     // A switch floods what it cannot place, so ignoring others' frames is no loss.
     if (packet->frame && !listens_to(port, *packet)) {
-        if (packet->is_traced) {
-            emit(packet->cause, trace::PacketReceived{packet->id});
-        }
-        Port::vacate(*packet, now());
+        ignore(*packet);
         return;
     }
     if (!accept(port, *packet)) {
@@ -196,7 +194,7 @@ bool Adapter::wants(const Packet& multicast) const {
 
 Problem Adapter::refuse_pkey(Port& port, const Packet& packet, PKey own) const {
     note_violation(port, packet, Violation::PKey);
-    return explain_pkeys(packet, own, port, neighbour(port, packet.headers.lrh.slid));
+    return explain_pkeys(packet, own, port, port_with(*this, port, packet.headers.lrh.slid));
 }
 
 } // namespace rdmalab::sim

@@ -199,9 +199,7 @@ void Agent::follow_route(Port& at, PacketPtr packet, bool starts_here) {
 }
 
 void Agent::take(Port& ingress, PacketPtr packet) {
-    if (packet->is_traced) {
-        packet->cause = node_.emit(packet->cause, trace::PacketReceived{packet->id});
-    }
+    node_.note_arrival(*packet);
     const wire::Method method = wire::method_of(packet->payload);
     if (wire::is_response(method) || method == wire::Method::Trap) {
         if (listeners_.empty() || !offer(received_at(end_port(ingress), *packet))) {

@@ -93,7 +93,7 @@ void EthernetSwitch::receive(Port& ingress, PacketPtr packet) {
         }
         bridge(std::move(packet), *segment, ingress.number());
     } else {
-        filter(*packet);
+        ignore(*packet);
     }
 }
 
@@ -123,13 +123,6 @@ void EthernetSwitch::prefetch_for(const Port& ingress, const Packet& packet, uns
         port(*out).prefetch_for_frame();
         macs_[*out]->prefetch_for_sending(macs_[ingress.number()]->priority_of(frame));
     }
-}
-
-void EthernetSwitch::filter(Packet& packet) const {
-    if (packet.is_traced) {
-        emit(packet.cause, trace::PacketReceived{packet.id});
-    }
-    Port::vacate(packet, now());
 }
 
 bool EthernetSwitch::passes_checks(Port& ingress, Packet& packet) {
@@ -171,7 +164,7 @@ void EthernetSwitch::bridge(PacketPtr packet, SegmentNumber segment, PortNumber 
         }
         flood(std::move(packet), segment, input);
     } else if (*out == input) {
-        filter(*packet);
+        ignore(*packet);
     } else {
         port(*out).enqueue(std::move(packet));
     }
@@ -182,20 +175,20 @@ void EthernetSwitch::flood(PacketPtr packet, SegmentNumber segment, PortNumber i
         announce(*packet); // Once, for all its copies.
     }
     Port* last = nullptr;
-    for (std::size_t number = 1; has_port(number); ++number) {
-        const auto out = static_cast<PortNumber>(number);
-        if (out == input || segment_of(out) != segment || !forwards_by(out)) {
+    for (Port& out : ports()) {
+        if (out.number() == input || segment_of(out.number()) != segment ||
+            !forwards_by(out.number())) {
             continue;
         }
         if (last != nullptr) {
             last->enqueue(world().packets.copy(*packet));
         }
-        last = &port(out);
+        last = &out;
     }
     if (last != nullptr) {
         last->enqueue(std::move(packet));
     } else {
-        filter(*packet);
+        ignore(*packet);
     }
 }
 
@@ -206,15 +199,14 @@ void EthernetSwitch::explain_if_cut_off(const Packet& packet, PortNumber input) 
         return;
     }
     const Port& cut = *world().cuts.back();
-    world().last_loss[packet.provenance.requester] =
-        report({.id = "flooded-after-cut",
-                .details = {{"node", name()},
-                            {"mac", packet.frame->destination},
-                            {"end", cut.name()},
-                            {"peer", cut.peer()->name()},
-                            {"packet", label_of(packet)}},
-                .severity = Severity::Warning},
-               packet.cause, packet.frame->destination.value);
+    world().note_loss(packet, report({.id = "flooded-after-cut",
+                                      .details = {{"node", name()},
+                                                  {"mac", packet.frame->destination},
+                                                  {"end", cut.name()},
+                                                  {"peer", cut.peer()->name()},
+                                                  {"packet", label_of(packet)}},
+                                      .severity = Severity::Warning},
+                                     packet.cause, packet.frame->destination.value));
 }
 
 } // namespace rdmalab::sim

@@ -62,8 +62,7 @@ private:
 
     void depart(Port& from, PacketPtr packet) override;
     bool passes_checks(Port& ingress, Packet& packet);
-    /// The frame has nowhere to go from here, and nobody misses it.
-    void filter(Packet& packet) const;
+
     void flood(PacketPtr packet, SegmentNumber segment, PortNumber input);
     void explain_if_cut_off(const Packet& packet, PortNumber input);
 

@@ -67,9 +67,7 @@ void EthernetMac::take_pause(Packet& packet) {
         return;
     }
     ++counters_.received_pauses;
-    if (packet.is_traced) {
-        packet.cause = node_.emit(packet.cause, trace::PacketReceived{packet.id});
-    }
+    node_.note_arrival(packet);
     const wire::Pause& pause = *packet.frame->as<wire::Pause>();
     for_each_priority(pause.priorities & thresholds_.lossless, [&](std::uint8_t priority) {
         const std::uint16_t quanta = pause.quanta[priority];

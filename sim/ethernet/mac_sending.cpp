@@ -17,7 +17,7 @@ void EthernetMac::enqueue(PacketPtr packet) {
     Queue& queue = queues_[priority];
     const bool is_first = queue.frames.empty();
     if (is_paused(priority) && !is_first && blocked_by(priority)) {
-        node_.world().last_loss[packet->provenance.requester] = *blocked_by(priority);
+        node_.world().note_loss(*packet, *blocked_by(priority));
     }
     queue.bytes += packet->size;
     queue.contenders = 1;

@@ -4,7 +4,6 @@
 #include "sim/link/blockage.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace rdmalab::sim {
 namespace {
@@ -75,33 +74,21 @@ std::optional<std::vector<PortLane>> EthernetMac::waits_for(std::uint8_t priorit
         peer.pauses_[priority].asking_since > pauses_[priority].paused_since) {
         return std::nullopt;
     }
-    std::vector<PortLane> holders;
-    std::uint64_t found = 0;
-    std::set<PacketId> flooded; // Their copies share one place in the buffer.
-    for (std::size_t number = 1; peer.is_on_switch() && peer.node_.has_port(number); ++number) {
-        Port& out = peer.node_.port(static_cast<PortNumber>(number));
-        bool holds = false;
-        const Packet* packet =
-            static_cast<EthernetMac&>(*out.mac()).queues_[priority].frames.first();
-        for (; packet != nullptr; packet = packet->next) {
-            if (packet->ingress == ingress) {
-                holds = true;
-                const bool is_new = packet->twin == nullptr || flooded.insert(packet->id).second;
-                found += is_new ? packet->size : 0;
+    Holders holders;
+    for (Port& out : peer.is_on_switch() ? peer.node_.ports() : std::span<Port>()) {
+        for (const Packet& frame : static_cast<EthernetMac&>(*out.mac()).queues_[priority].frames) {
+            if (frame.ingress == ingress) {
+                holders.add({&out, priority}, frame, frame.size);
             }
         }
-        if (holds) {
-            holders.push_back({&out, priority});
-        }
     }
-    return found == peer.intake_.held(priority) ? std::optional(holders) : std::nullopt;
+    return holders.of_all(peer.intake_.held(priority));
 }
 
 void EthernetMac::blame(std::uint8_t priority, FindingId finding) {
     pauses_[priority].blocked_by = finding;
-    for (const Packet* packet = queues_[priority].frames.first(); packet != nullptr;
-         packet = packet->next) {
-        node_.world().last_loss[packet->provenance.requester] = finding;
+    for (const Packet& frame : queues_[priority].frames) {
+        node_.world().note_loss(frame, finding);
     }
 }
 
@@ -122,7 +109,7 @@ void EthernetMac::lose(Packet& packet, std::uint8_t priority, Loss kind) {
                       node_.report(explain(packet, priority, kind), packet.cause, subject)};
     }
     world.counters.buffer_drops += kind == Loss::Watchdog ? 0 : 1;
-    world.last_loss[packet.provenance.requester] = last_loss_->finding;
+    world.note_loss(packet, last_loss_->finding);
     node_.drop(packet, last_loss_->finding);
 }
 

@@ -40,8 +40,7 @@ void RouterNeighbours::deliver(PacketPtr packet, IpAddress host, SegmentNumber s
     if (owner == nullptr || cut_port_of(world, *owner) != nullptr) {
         Problem problem = explain_silence(host);
         problem.details.emplace_back("packet", label_of(*packet));
-        world.last_loss[packet->provenance.requester] =
-            switch_.report(std::move(problem), packet->cause, host.value);
+        world.note_loss(*packet, switch_.report(std::move(problem), packet->cause, host.value));
     }
     // It waits in the processor's memory, so a silent host pauses nobody.
     Port::vacate(*packet, switch_.now());

@@ -27,11 +27,10 @@ std::optional<Entrance> beyond(const Port& from) {
 /// Those in the segment of the port that it is reached by, but for that one.
 std::vector<PortNumber> ports_beside(Entrance entrance) {
     std::vector<PortNumber> found;
-    for (std::size_t number = 1; entrance.at->has_port(number); ++number) {
-        const auto port = static_cast<PortNumber>(number);
-        if (port != entrance.port &&
-            entrance.at->segment_of(port) == entrance.at->segment_of(entrance.port)) {
-            found.push_back(port);
+    for (const Port& port : entrance.at->ports()) {
+        if (port.number() != entrance.port &&
+            entrance.at->segment_of(port.number()) == entrance.at->segment_of(entrance.port)) {
+            found.push_back(port.number());
         }
     }
     return found;
@@ -116,9 +115,9 @@ void Topology::converge() {
 void Topology::grow_trees() {
     std::vector<Entrance> trunks;
     for (EthernetSwitch* each : switches_) {
-        for (std::size_t number = 1; each->has_port(number); ++number) {
-            const auto port = static_cast<PortNumber>(number);
-            const auto next = each->segment_of(port) ? beyond(each->port(port)) : std::nullopt;
+        for (const Port& end : each->ports()) {
+            const PortNumber port = end.number();
+            const auto next = each->segment_of(port) ? beyond(end) : std::nullopt;
             if (next && next->at->segment_of(next->port)) {
                 each->set_blocked(port, true);
                 // What it has learnt may now lie the other way.
@@ -154,11 +153,12 @@ void Topology::grow_trees() {
 void Topology::find_adjacencies() {
     adjacencies_.assign(switches_.size(), {});
     for (const EthernetSwitch* each : switches_) {
-        for (std::size_t number = 1; each->router() != nullptr && each->has_port(number);
-             ++number) {
-            const auto port = static_cast<PortNumber>(number);
-            if (const auto next = beyond(each->port(port)); next && next->at->router() != nullptr) {
-                adjacencies_[place_of(*each)].push_back({place_of(*next->at), port});
+        if (each->router() == nullptr) {
+            continue;
+        }
+        for (const Port& port : each->ports()) {
+            if (const auto next = beyond(port); next && next->at->router() != nullptr) {
+                adjacencies_[place_of(*each)].push_back({place_of(*next->at), port.number()});
             }
         }
     }
@@ -206,8 +206,7 @@ std::vector<PortNumber> Topology::next_hops(const EthernetSwitch& from, std::siz
 
 void Topology::prime() {
     for (EthernetSwitch* each : switches_) {
-        for (std::size_t number = 1; each->has_port(number); ++number) {
-            const Port& port = each->port(static_cast<PortNumber>(number));
+        for (const Port& port : each->ports()) {
             if (port.peer() != nullptr && port.peer()->node().host()) {
                 teach_host(*port.peer(), world_.addresses);
             } else if (each->router() != nullptr) {
@@ -235,10 +234,11 @@ std::vector<PortNumber> Topology::ports_towards(EthernetSwitch& at, const Port& 
     }
     // A bridge in another subnet passes it to that subnet's gateway, which is its first router.
     for (const EthernetSwitch* each : switches_) {
-        for (std::size_t number = 1; each->router() != nullptr && each->has_port(number);
-             ++number) {
-            if (auto ports = entrance_from(each->port(static_cast<PortNumber>(number)));
-                !ports.empty()) {
+        if (each->router() == nullptr) {
+            continue;
+        }
+        for (const Port& port : each->ports()) {
+            if (auto ports = entrance_from(port); !ports.empty()) {
                 return ports;
             }
         }

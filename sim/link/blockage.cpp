@@ -28,29 +28,17 @@ std::optional<std::vector<PortLane>> credit_holders_of(PortLane waiting) {
         return std::nullopt;
     }
     const Port* ingress = waiting.port->peer();
-    Node& next = ingress->node();
-    std::vector<PortLane> holders;
-    std::uint32_t found = 0;
-    std::set<PacketId> multicasts; // Their copies hold one set of credits between them.
-    for (std::size_t number = 1; next.has_port(number); ++number) {
-        Port& out = next.port(static_cast<PortNumber>(number));
+    Holders holders;
+    for (Port& out : ingress->node().ports()) {
         for (std::size_t lane = 0; lane < out.lanes().size(); ++lane) {
-            bool holds = false;
-            for (const Packet* packet = out.lanes()[lane].queue.first(); packet != nullptr;
-                 packet = packet->next) {
-                if (packet->ingress == ingress && packet->headers.lrh.lane == waiting.number) {
-                    holds = true;
-                    const bool is_new =
-                        packet->twin == nullptr || multicasts.insert(packet->id).second;
-                    found += is_new ? blocks_of(*packet) : 0;
+            for (const Packet& packet : out.lanes()[lane].queue) {
+                if (packet.ingress == ingress && packet.headers.lrh.lane == waiting.number) {
+                    holders.add({&out, static_cast<std::uint8_t>(lane)}, packet, blocks_of(packet));
                 }
-            }
-            if (holds) {
-                holders.push_back({&out, static_cast<std::uint8_t>(lane)});
             }
         }
     }
-    return found == credits.held() ? std::optional(holders) : std::nullopt;
+    return holders.of_all(credits.held());
 }
 
 std::optional<std::vector<PortLane>> holders_of(PortLane waiting) {
@@ -126,6 +114,17 @@ FindingId root_cause_of(PortLane start) {
 }
 
 } // namespace
+
+void Holders::add(PortLane queue, const Packet& packet, std::uint32_t size) {
+    if (queues_.empty() || queues_.back() != queue) {
+        queues_.push_back(queue);
+    }
+    found_ += packet.twin == nullptr || copied_.insert(packet.id).second ? size : 0;
+}
+
+std::optional<std::vector<PortLane>> Holders::of_all(std::uint64_t held) const {
+    return found_ == held ? std::optional(queues_) : std::nullopt;
+}
 
 std::uint64_t subject_of(PortLane lane) {
     const fabric::PortRef port = lane.port->ref();

@@ -2,6 +2,8 @@
 
 #include "sim/link/port.hpp"
 
+#include <set>
+
 namespace rdmalab::sim {
 
 /// A packet that has been first for this long may be there for good, and the reason is looked for.
@@ -13,6 +15,20 @@ Time next_look_for_blockage(Time since, Time now);
 
 /// For findings that are counted together.
 std::uint64_t subject_of(PortLane lane);
+
+/// Adds up what the packets that came in by one port hold of its buffer, and in which queues.
+class Holders {
+public:
+    /// Copies of one multicast packet hold one place between them.
+    void add(PortLane queue, const Packet& packet, std::uint32_t size);
+    /// Nothing unless the packets add up to `held`: the rest is then on its way.
+    std::optional<std::vector<PortLane>> of_all(std::uint64_t held) const;
+
+private:
+    std::vector<PortLane> queues_;
+    std::set<PacketId> copied_;
+    std::uint64_t found_ = 0;
+};
 
 /// Finds out whether a lane's first packet can never leave by itself: because lanes wait for each
 /// other in a cycle, or for one that has no turn in its port's arbitration. If so, it reports that

@@ -106,7 +106,7 @@ Duration Faults::judge(const Node& sender, Packet& packet) {
             break;
         }
         packet.fault = sender.report(std::move(problem), packet.cause, i + 1);
-        sender.world().last_loss[packet.provenance.requester] = *packet.fault;
+        sender.world().note_loss(packet, *packet.fault);
     }
     return delay;
 }

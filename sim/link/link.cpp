@@ -260,7 +260,7 @@ void Link::expose(const Port& from, Packet& packet) {
                                             {"packet", label_of(packet)}},
                                 .severity = Severity::Warning},
                                packet.cause, about);
-        from.node().world().last_loss[packet.provenance.requester] = *packet.fault;
+        from.node().world().note_loss(packet, *packet.fault);
     }
     if (!dice.chance(chance) || packet.fate == Packet::Fate::Lost) {
         return;

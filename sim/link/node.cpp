@@ -4,6 +4,8 @@
 #include "core/wire/packet.hpp"
 #include "sim/link/link.hpp"
 
+#include <set>
+
 namespace rdmalab::sim {
 namespace {
 
@@ -13,31 +15,7 @@ class Unmanaged final : public Manageable {
     void on_link_changed(Port& /*port*/) override {}
 } unmanaged;
 
-Bytes bytes_on_wire(const Packet& packet) {
-    const wire::Transport& transport = packet.headers.transport;
-    Bytes bytes = packet.frame ? wire::emit(*packet.frame, transport, packet.payload)
-                               : wire::emit(packet.headers, packet.payload);
-    if (packet.fate != Packet::Fate::Corrupt) {
-        return bytes;
-    }
-    // The last byte before any CRCs and padding.
-    constexpr std::size_t icrc_bytes = 4;
-    constexpr std::size_t vcrc_bytes = 2;
-    std::size_t end = bytes.size() - vcrc_bytes;
-    if (const auto& frame = packet.frame) {
-        end = wire::mac_header_size + (frame->tag ? wire::vlan_tag_size : 0) +
-              wire::network_size(*frame, transport, packet.payload.size());
-    }
-    bytes.at(end - (packet.has_transport() ? icrc_bytes : 0) - 1) ^= std::byte{1};
-    return bytes;
-}
-
 } // namespace
-
-std::string label_of(const Packet& packet) {
-    return packet.frame ? wire::label(*packet.frame, packet.headers.transport, packet.payload)
-                        : wire::label(packet.headers.transport, packet.payload);
-}
 
 Node::Node(World& world, NodeId id)
     : Site(world, world.fabric()[id].host, id), id_(id), ports_(&world.memory), agent_(&unmanaged) {
@@ -86,38 +64,17 @@ void Node::on_link_changed(Port& port) {
 
 void Node::switch_power(bool on) {
     has_power_ = on;
-    for (Port& end : ports_) {
+    for (Port& end : ports()) {
         if (end.link() != nullptr) {
             end.link()->retrain();
         }
     }
 }
 
-void Node::announce(Packet& packet) const {
-    packet.has_left_source = true;
-    ++world().counters.packets;
-    packet.is_traced =
-        packet.is_management() ? world().recorder.listening_to_management() : listening();
-    if (!packet.is_traced) {
-        return;
-    }
-    packet.cause = emit(
-        packet.cause,
-        trace::PacketSent{.packet = packet.id,
-                          .link_layer = packet.frame ? LinkLayer::Ethernet : LinkLayer::InfiniBand,
-                          .label = label_of(packet),
-                          .management = packet.is_management(),
-                          .dest_qp = packet.bth().dest_qp,
-                          .psn = packet.bth().psn,
-                          .payload = static_cast<std::uint32_t>(packet.payload.size()),
-                          .size = packet.size,
-                          .bytes = world().recorder.keep(bytes_on_wire(packet))});
-}
-
 bool Node::accept(Port& at, Packet& packet) const {
     // Only the agent knows whether an SMP's route ends here.
-    if (packet.is_traced && !packet.is_management()) {
-        packet.cause = emit(packet.cause, trace::PacketReceived{packet.id});
+    if (!packet.is_management()) {
+        note_arrival(packet);
     }
     if (packet.fate == Packet::Fate::Corrupt) {
         at.count(&PortCounters::rcv_errors);
@@ -130,8 +87,13 @@ bool Node::accept(Port& at, Packet& packet) const {
     return packet.fate == Packet::Fate::Intact;
 }
 
+void Node::ignore(Packet& frame) const {
+    note_arrival(frame);
+    Port::vacate(frame, now());
+}
+
 void Node::drop_damaged(Packet& packet) const {
-    world().last_loss[packet.provenance.requester] = packet.fault.value();
+    world().note_loss(packet, packet.fault.value());
     drop(packet, packet.fault);
 }
 
@@ -151,7 +113,7 @@ FindingId Node::drop(Packet& packet, Problem problem) const {
             ? 0
             : packet.provenance.requester.key() * 2 + number_of(problem.severity) + 1;
     const FindingId finding = report(std::move(problem), packet.cause, subject);
-    world().last_loss[packet.provenance.requester] = finding;
+    world().note_loss(packet, finding);
     drop(packet, finding);
     return finding;
 }
@@ -162,6 +124,23 @@ void Node::drop(Packet& packet, std::optional<FindingId> finding) const {
         emit(packet.cause, trace::PacketDropped{packet.id, finding});
     }
     Port::vacate(packet, now());
+}
+
+bool are_joined(const Port& from, const Port& to) {
+    std::set<NodeId> crossed;
+    std::vector<const Port*> reached{&from, from.peer()};
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+        if (reached[i] == &to) {
+            return true;
+        }
+        const Node* node = reached[i] != nullptr ? &reached[i]->node() : nullptr;
+        if (node != nullptr && node->is_switch() && crossed.insert(node->id()).second) {
+            for (const Port& port : node->ports()) {
+                reached.push_back(port.peer());
+            }
+        }
+    }
+    return false;
 }
 
 } // namespace rdmalab::sim

@@ -23,8 +23,6 @@ public:
     virtual void on_power(bool /*on*/) {}
 };
 
-std::string label_of(const Packet& packet);
-
 /// A switch or an adapter: something with ports.
 class alignas(host_cache_line) Node : public Site {
 public:
@@ -42,6 +40,9 @@ public:
     /// Port 0 has no cable. It holds a switch's address.
     Port& port(PortNumber number) { return ports_.at(number); }
     const Port& port(PortNumber number) const { return ports_.at(number); }
+    /// Those that can take a cable: all but port 0.
+    std::span<Port> ports() { return std::span(ports_).subspan(1); }
+    std::span<const Port> ports() const { return std::span(ports_).subspan(1); }
     PortNumber port_count() const { return static_cast<PortNumber>(ports_.size() - 1); }
     /// A node that has only Ethernet ports has none.
     void set_agent(Manageable& agent) { agent_ = &agent; }
@@ -52,8 +53,7 @@ public:
     /// Sends a packet that starts here, subject to injected faults. One from port 0 of a switch
     /// goes where the forwarding table says.
     void send(Port& from, PacketPtr packet);
-    /// Records that a packet starts out.
-    void announce(Packet& packet) const;
+
     /// Records that a packet goes no further, and why, and frees its place in the buffer.
     FindingId drop(Packet& packet, Problem problem) const;
     void drop(Packet& packet, std::optional<FindingId> finding) const;
@@ -89,6 +89,8 @@ protected:
     void switch_power(bool on);
     /// Takes in a whole packet, and returns whether it passed its CRC checks.
     bool accept(Port& at, Packet& packet) const;
+    /// The frame has nowhere to go from here, and nobody misses it.
+    void ignore(Packet& frame) const;
     virtual void depart(Port& from, PacketPtr packet) { from.enqueue(std::move(packet)); }
 
 private:
@@ -100,5 +102,8 @@ private:
     std::pmr::vector<Port> ports_;
     Manageable* agent_;
 };
+
+/// Whether cables and switches join the two, so that they are in one subnet.
+bool are_joined(const Port& from, const Port& to);
 
 } // namespace rdmalab::sim

@@ -1,8 +1,35 @@
 #include "sim/link/packet.hpp"
 
+#include "core/wire/frame_codec.hpp"
+#include "core/wire/packet.hpp"
+
 #include <utility>
 
 namespace rdmalab::sim {
+
+std::string label_of(const Packet& packet) {
+    return packet.frame ? wire::label(*packet.frame, packet.headers.transport, packet.payload)
+                        : wire::label(packet.headers.transport, packet.payload);
+}
+
+Bytes bytes_on_wire(const Packet& packet) {
+    const wire::Transport& transport = packet.headers.transport;
+    Bytes bytes = packet.frame ? wire::emit(*packet.frame, transport, packet.payload)
+                               : wire::emit(packet.headers, packet.payload);
+    if (packet.fate != Packet::Fate::Corrupt) {
+        return bytes;
+    }
+    // The last byte before any CRCs and padding.
+    constexpr std::size_t icrc_bytes = 4;
+    constexpr std::size_t vcrc_bytes = 2;
+    std::size_t end = bytes.size() - vcrc_bytes;
+    if (const auto& frame = packet.frame) {
+        end = wire::mac_header_size + (frame->tag ? wire::vlan_tag_size : 0) +
+              wire::network_size(*frame, transport, packet.payload.size());
+    }
+    bytes.at(end - (packet.has_transport() ? icrc_bytes : 0) - 1) ^= std::byte{1};
+    return bytes;
+}
 
 void Recycle::operator()(Packet* packet) const {
     packet->next = std::exchange(packet->pool->free_, packet);

@@ -94,6 +94,11 @@ struct alignas(host_cache_line / 2) Packet {
 };
 static_assert(sizeof(Packet) <= 288);
 
+/// As traces and findings name it.
+std::string label_of(const Packet& packet);
+/// With its CRCs, and with the damage that a fault has done to it.
+Bytes bytes_on_wire(const Packet& packet);
+
 struct Recycle {
     void operator()(Packet* packet) const;
 };
@@ -102,9 +107,19 @@ using PacketPtr = std::unique_ptr<Packet, Recycle>;
 /// First in, first out, linked through the packets themselves.
 class PacketQueue {
 public:
+    struct Iterator {
+        const Packet* at;
+
+        const Packet& operator*() const { return *at; }
+        void operator++() { at = at->next; }
+        friend bool operator==(Iterator, Iterator) = default;
+    };
+
+    Iterator begin() const { return {head_}; }
+    static Iterator end() { return {nullptr}; }
     bool empty() const { return head_ == nullptr; }
     Packet& front() const { return *head_; }
-    /// Null if it is empty. The others follow by `next`.
+    /// Null if it is empty.
     const Packet* first() const { return head_; }
     /// It must not be empty.
     Packet& back() const { return *tail_; }

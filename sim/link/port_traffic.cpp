@@ -57,7 +57,7 @@ void Port::enqueue(PacketPtr packet, PortNumber input) {
     if (is_first) {
         lane.blocked_by.reset();
     } else if (lane.blocked_by) {
-        node_.world().last_loss[packet->provenance.requester] = *lane.blocked_by;
+        node_.world().note_loss(*packet, *lane.blocked_by);
     }
     note_traffic();
     queued_bytes_ += packet->size;

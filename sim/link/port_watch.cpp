@@ -66,9 +66,8 @@ void Port::blame(std::uint8_t lane, FindingId finding) {
         return;
     }
     lanes_[lane].blocked_by = finding;
-    for (const Packet* packet = lanes_[lane].queue.first(); packet != nullptr;
-         packet = packet->next) {
-        node_.world().last_loss[packet->provenance.requester] = finding;
+    for (const Packet& packet : lanes_[lane].queue) {
+        node_.world().note_loss(packet, finding);
     }
 }
 
@@ -93,7 +92,7 @@ void Port::discard_for_waiting(const Lane& lane, Packet& packet, std::string_vie
                      .severity = Severity::Warning,
                      .because = lane.blocked_by});
     if (lane.blocked_by) {
-        node_.world().last_loss[packet.provenance.requester] = *lane.blocked_by;
+        node_.world().note_loss(packet, *lane.blocked_by);
     }
 }
 

@@ -54,6 +54,9 @@ struct World {
     /// The ports that have ever been given data to send.
     std::vector<Port*> data_ports{};
 
+    void note_loss(const Packet& packet, FindingId why) {
+        last_loss[packet.provenance.requester] = why;
+    }
     std::optional<FindingId> last_loss_of(QpName qp) const {
         const auto loss = last_loss.find(qp);
         return loss == last_loss.end() ? std::nullopt : std::optional(loss->second);
@@ -91,6 +94,15 @@ public:
     template <class Body>
     Cause emit(Cause cause, Body body) const {
         return listening() ? record(cause, std::move(body)) : std::nullopt;
+    }
+
+    /// Records that a packet, whose size is set, starts out.
+    void announce(Packet& packet) const;
+    /// Records that it has got to the end of its way.
+    void note_arrival(Packet& packet) const {
+        if (packet.is_traced) {
+            packet.cause = emit(packet.cause, trace::PacketReceived{packet.id});
+        }
     }
 
     /// Problems with the same id and the same non-zero `subject` are counted as one finding.

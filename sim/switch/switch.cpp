@@ -18,8 +18,9 @@ void Switch::set_power(bool on) {
     if (!on) {
         forget_routes();
     }
-    for (std::size_t number = 0; number <= port_count(); ++number) {
-        port(static_cast<PortNumber>(number)).reset();
+    port(0).reset();
+    for (Port& each : ports()) {
+        each.reset();
     }
     port(0).configure({}, on ? PortState::Active : PortState::Down);
     agent().on_power(on);
@@ -172,10 +173,9 @@ void Switch::replicate(Port& ingress, PacketPtr packet) {
         return;
     }
     outputs.reset(ingress.number());
-    for (std::size_t number = 1; has_port(number); ++number) {
-        if (outputs.test(number)) {
-            const bool is_last = outputs.reset(number).none();
-            Port& out = port(static_cast<PortNumber>(number));
+    for (Port& out : ports()) {
+        if (outputs.test(out.number())) {
+            const bool is_last = outputs.reset(out.number()).none();
             if (is_last) {
                 out.enqueue(std::move(packet), ingress.number());
                 return;

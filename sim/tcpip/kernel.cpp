@@ -65,7 +65,7 @@ FindingId Kernel::drop(const Packet& datagram, Problem problem) const {
 
 void Kernel::drop(const Packet& datagram, FindingId finding) const {
     ++world().counters.drops;
-    world().last_loss[datagram.provenance.requester] = finding;
+    world().note_loss(datagram, finding);
     if (datagram.is_traced) {
         emit(datagram.cause, trace::PacketDropped{datagram.id, finding});
     }

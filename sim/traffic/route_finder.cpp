@@ -67,8 +67,7 @@ RouteFinder::RouteFinder(Network& network) : network_(network) {
     }
     for (const Node* node : switches) {
         std::vector<Exit>& exits = exits_.emplace_back();
-        for (std::size_t number = 1; node->has_port(number); ++number) {
-            const Port& port = node->port(static_cast<PortNumber>(number));
+        for (const Port& port : node->ports()) {
             if (has_link(port) && port.peer()->node().is_switch()) {
                 exits.push_back({places_[port.peer()->node().id().value], leaving_by(port)});
             }
@@ -79,9 +78,7 @@ RouteFinder::RouteFinder(Network& network) : network_(network) {
 std::vector<Port*> RouteFinder::ports_of(HostId host, bool for_rdma) const {
     std::vector<Port*> ports;
     for (const NodeId id : network_.world().fabric()[host].adapters) {
-        Node& adapter = network_.node(id);
-        for (std::size_t number = 1; adapter.has_port(number); ++number) {
-            Port& port = adapter.port(static_cast<PortNumber>(number));
+        for (Port& port : network_.node(id).ports()) {
             if (port.peer() != nullptr && (!for_rdma || has_rdma(port))) {
                 ports.push_back(&port);
             }

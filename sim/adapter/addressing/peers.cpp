@@ -17,10 +17,9 @@ const Adapter& adapter_at(const Adapter& asker, NodeId id) {
 std::set<LinkLayer> rdma_layers_of(const Adapter& asker, HostId host) {
     std::set<LinkLayer> layers;
     for (const NodeId id : asker.world().fabric()[host].adapters) {
-        const Adapter& adapter = adapter_at(asker, id);
-        for (PortNumber number = 1; adapter.has_port(number); ++number) {
-            if (has_rdma(adapter.port(number))) {
-                layers.insert(adapter.port(number).link_layer());
+        for (const Port& port : adapter_at(asker, id).ports()) {
+            if (has_rdma(port)) {
+                layers.insert(port.link_layer());
             }
         }
     }
@@ -39,9 +38,9 @@ const Port* port_with(const Adapter& asker, const Gid& gid) {
         return port.link_layer() == interface->layer ? &port : nullptr;
     }
     for (const Adapter* adapter : asker.all()) {
-        for (PortNumber number = 1; adapter->host() && adapter->has_port(number); ++number) {
-            const Port& port = adapter->port(number);
-            if (gid == (port.is_ethernet() ? Gid::from(port.mac_address()) : port.gid())) {
+        for (const Port& port : adapter->ports()) {
+            if (adapter->host() &&
+                gid == (port.is_ethernet() ? Gid::from(port.mac_address()) : port.gid())) {
                 return &port;
             }
         }
@@ -49,8 +48,21 @@ const Port* port_with(const Adapter& asker, const Gid& gid) {
     return nullptr;
 }
 
+const Port* port_with(const Adapter& asker, const Port& from, Lid lid) {
+    const Port* found = nullptr;
+    for (const Adapter* adapter : asker.all()) {
+        for (const Port& port : adapter->ports()) {
+            // Each subnet gives out LIDs of its own, so several ports may have this one.
+            if (port.owns(lid) && (found == nullptr || are_joined(from, port))) {
+                found = &port;
+            }
+        }
+    }
+    return found;
+}
+
 const Port* end_of(const Adapter& adapter, const Port& from, const Path& path) {
-    return path.type == GidType::InfiniBand ? adapter.neighbour(from, path.vector.dlid)
+    return path.type == GidType::InfiniBand ? port_with(adapter, from, path.vector.dlid)
                                             : port_with(adapter, path.vector.global.value().dgid);
 }
 

@@ -10,6 +10,8 @@ class Adapter;
 
 /// The adapter port that has this GID or address now, or null.
 const Port* port_with(const Adapter& asker, const Gid& gid);
+/// The adapter port that has this LID in the subnet of `from`, or null.
+const Port* port_with(const Adapter& asker, const Port& from, Lid lid);
 /// The port that a path leads to, or null.
 const Port* end_of(const Adapter& adapter, const Port& from, const Path& path);
 /// Whether both are active Ethernet ports, and a broadcast of one reaches the other.

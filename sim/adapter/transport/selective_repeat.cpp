@@ -118,8 +118,8 @@ void Responder::keep(Packet& packet) {
     }
     if (packet.provenance.oldest) {
         // Nothing before it is missing: the two ends count differently.
-        adapter.world().last_loss[packet.provenance.requester] =
-            adapter.report(explain_gap(packet), packet.cause, qp_.name().key());
+        adapter.world().note_loss(
+            packet, adapter.report(explain_gap(packet), packet.cause, qp_.name().key()));
     } else if (kept_.empty()) {
         adapter.report({.id = "kept-after-gap",
                         .details = {{"qp", qp_.number()}, {"psn", psn}, {"expected", expected_}},

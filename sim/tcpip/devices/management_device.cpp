@@ -30,7 +30,8 @@ void ManagementDevice::kick() {
     }
     Skb skb = dequeue();
     Packet& frame = *skb.packet;
-    announce(frame);
+    frame.size = wire::frame_size(*frame.frame, {}, frame.payload.size());
+    kernel().announce(frame);
     complete(outgoing_flow(frame), skb.receipt, frame.cause);
 
     is_sending_ = true;
@@ -47,24 +48,6 @@ void ManagementDevice::kick() {
     }
 }
 
-void ManagementDevice::announce(Packet& frame) const {
-    World& world = kernel().world();
-    ++world.counters.packets;
-    frame.size = wire::frame_size(*frame.frame, {}, frame.payload.size());
-    frame.is_traced = kernel().listening();
-    if (frame.is_traced) {
-        const Bytes bytes = wire::emit(*frame.frame, {}, frame.payload);
-        frame.cause = kernel().emit(
-            frame.cause,
-            trace::PacketSent{.packet = frame.id,
-                              .link_layer = LinkLayer::Ethernet,
-                              .label = label_of(frame),
-                              .payload = static_cast<std::uint32_t>(frame.payload.size()),
-                              .size = frame.size,
-                              .bytes = world.recorder.keep(bytes)});
-    }
-}
-
 void ManagementDevice::switch_frame(PacketPtr frame) {
     const Time now = kernel().now();
     if (downlink_free_ - now > rate.time_for(switch_queue)) {
@@ -75,9 +58,7 @@ void ManagementDevice::switch_frame(PacketPtr frame) {
     }
     downlink_free_ = std::max(downlink_free_, now) + time_on_management_link(*frame);
     kernel().engine().at(downlink_free_ + adapter_latency, [this, arrived = frame.release()] {
-        if (arrived->is_traced) {
-            arrived->cause = kernel().emit(arrived->cause, trace::PacketReceived{arrived->id});
-        }
+        kernel().note_arrival(*arrived);
         receive(PacketPtr(arrived));
     });
 }

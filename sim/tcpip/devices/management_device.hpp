@@ -22,7 +22,7 @@ private:
     void encapsulate(const Skb& skb) const override { address_frame(skb, mac_); }
     Time ring_doorbell() override;
     void kick() override;
-    void announce(Packet& frame) const;
+
     /// All of a frame for this host has reached the switch.
     void switch_frame(PacketPtr frame);
 
