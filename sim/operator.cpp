@@ -21,10 +21,6 @@ constexpr Duration longest_settling = 5 * SubnetManager::longest_failover;
 /// A wait leaves its timer behind, so a long one is made of short ones.
 constexpr Duration settling_step = 100ms;
 
-bool covers(const wire::PortInfo& info, Lid lid) {
-    return info.lid != Lid{} && lid.value >> info.lmc == info.lid.value >> info.lmc;
-}
-
 /// Several subnets may each have a port with this LID, so only the cables tell which one is meant.
 fabric::PortRef port_reached(Network& network, fabric::PortRef from, Lid lid) {
     const Port* at = &network.port(from);
@@ -99,7 +95,7 @@ private:
         const Port& near = at_->node().port(out);
         at_ = near.peer();
         traced_.hops.push_back({near.ref(), at_->ref(), reached->lid, exit.rate()});
-        if (covers(*reached, traced_.destination)) {
+        if (answers_to(reached->lid, reached->lmc, traced_.destination)) {
             return End::Arrived;
         }
         if (!at_->node().is_switch()) {

@@ -1,7 +1,7 @@
 target_sources(rdmalab_sim PRIVATE
   adapter.cpp arrivals.cpp
-  addressing/gid_table.cpp addressing/next_hop.cpp addressing/partitions.cpp addressing/path.cpp
-  addressing/path_checks.cpp addressing/peers.cpp
+  addressing/gid_table.cpp addressing/next_hop.cpp addressing/path.cpp addressing/path_checks.cpp
+  addressing/peers.cpp
   datapath/datapath.cpp datapath/prefetching.cpp datapath/transmitter.cpp
   memory/keys.cpp memory/race_detector.cpp
   transport/congestion.cpp transport/dcqcn.cpp transport/queue_pair.cpp

@@ -1,7 +1,5 @@
 #include "sim/adapter/adapter.hpp"
 
-#include "sim/adapter/addressing/partitions.hpp"
-
 #include <algorithm>
 #include <utility>
 
@@ -64,7 +62,7 @@ void Adapter::send_mad(Port& from, const MadRoute& to, const wire::MadBytes& mad
                                      .dest_qp = wire::gsi_qpn,
                                      .psn = std::exchange(mad_psn_, mad_psn_ + 1)};
     packet->headers.transport.bth.pkey =
-        to.roce ? default_pkey : from.pkeys().at(find_pkey(from, to.partition).value_or(0));
+        to.roce ? default_pkey : from.pkeys().key_for(to.partition);
     packet->headers.transport.deth = {wire::gsi_qkey, wire::gsi_qpn};
     packet->payload.assign(mad.begin(), mad.end());
     packet->from_memory = true;

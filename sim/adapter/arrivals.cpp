@@ -3,9 +3,9 @@
 #include "core/fabric/kernel_settings.hpp"
 #include "sim/adapter/adapter.hpp"
 #include "sim/adapter/addressing/gid_table.hpp"
-#include "sim/adapter/addressing/partitions.hpp"
 #include "sim/adapter/addressing/peers.hpp"
 #include "sim/adapter/transport/operations.hpp"
+#include "sim/link/pkey_refusals.hpp"
 
 #include <algorithm>
 
@@ -172,8 +172,7 @@ void Adapter::dispatch_multicast(const Port& port, Packet& packet) {
 void Adapter::dispatch_mad(Port& port, Packet& packet) {
     // QP1 is in every partition that its port is in.
     if (const PKey sent = packet.bth().pkey; !packet.frame && !port.pkeys().match(sent)) {
-        Problem problem =
-            refuse_pkey(port, packet, port.pkeys().at(find_pkey(port, sent).value_or(0)));
+        Problem problem = refuse_pkey(port, packet, port.pkeys().key_for(sent));
         problem.details.emplace_back("qp", wire::gsi_qpn);
         drop(packet, std::move(problem));
         return;

@@ -27,13 +27,6 @@ ReceivedMad received_at(Port& port, const Packet& packet) {
             packet.cause};
 }
 
-/// The port's own key for a partition, the full one for choice, or else its first.
-PKey key_for(const Port& port, PKey partition) {
-    const PKey full{static_cast<std::uint16_t>(partition.value | fabric::full_member_bit)};
-    return port.pkeys().entitles_to(full) ? full
-                                          : port.pkeys().at(port.pkeys().match(full).value_or(0));
-}
-
 /// What is wrong with a request, whatever its attribute.
 wire::MadStatus check_request(const wire::MadHeader& header) {
     if (!header.has_known_version()) {
@@ -132,7 +125,7 @@ PacketPtr Agent::make_packet(Port& from, MadPeer to, const wire::MadBytes& mad, 
     if (wire::is_smp(wire::class_of(mad))) {
         packet->headers.lrh.lane = wire::management_lane;
     } else {
-        transport.bth.pkey = key_for(from, to.pkey);
+        transport.bth.pkey = from.pkeys().key_for(to.pkey);
         transport.bth.dest_qp = wire::gsi_qpn;
         transport.deth = {wire::gsi_qkey, wire::gsi_qpn};
         packet->provenance.requester = {node_.id(), wire::gsi_qpn};

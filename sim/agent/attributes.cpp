@@ -120,10 +120,10 @@ std::uint32_t Attributes::vendor() const {
 }
 
 std::uint16_t Attributes::pkey_capacity(const Port& port) const {
-    constexpr std::uint16_t of_adapter = 128;
+
     constexpr std::uint16_t of_switch = 8;
     if (switch_ == nullptr) {
-        return of_adapter;
+        return PartitionTable::adapter_capacity;
     }
     return port.number() == 0 ? of_switch : enforcement_capacity;
 }

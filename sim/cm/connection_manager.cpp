@@ -1,7 +1,5 @@
 #include "sim/cm/connection_manager.hpp"
 
-#include "sim/adapter/addressing/partitions.hpp"
-
 #include <algorithm>
 
 namespace rdmalab::sim {
@@ -173,7 +171,8 @@ driver::Outcome<QpAttributes> ConnectionManager::qp_attributes(const Id& id, QpS
     }
     const PortNumber port = id.interface->port->number();
     const std::uint16_t pkey_index =
-        id.interface->is_ethernet() ? 0 : find_pkey(*id.interface->port, id.path.pkey).value_or(0);
+        id.interface->is_ethernet() ? 0
+                                    : id.interface->port->pkeys().find(id.path.pkey).value_or(0);
     if (id.type != QpType::Rc) {
         switch (state) {
         case QpState::Init:

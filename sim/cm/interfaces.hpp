@@ -23,9 +23,7 @@ struct Interface {
 
     /// As IPoIB's parent interface, it is in the partition at index 0, named by its full key.
     PKey partition() const {
-        return is_ethernet()
-                   ? default_pkey
-                   : PKey{static_cast<std::uint16_t>(port->pkeys().at(0).value | 0x8000U)};
+        return is_ethernet() ? default_pkey : as_full_member(port->pkeys().at(0));
     }
     bool is_up() const { return port != nullptr && port->state() == PortState::Active; }
     bool shares_ib_subnet(const Interface& peer) const {

@@ -18,6 +18,18 @@ bool PartitionTable::set(std::size_t index, PKey key) {
     return true;
 }
 
+std::optional<std::uint16_t> PartitionTable::find(PKey partition) const {
+    std::optional<std::uint16_t> found;
+    const auto all = entries();
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (partition_of(all[i]) == partition_of(partition) &&
+            (!found || (is_full_member(all[i]) && !is_full_member(all[*found])))) {
+            found = static_cast<std::uint16_t>(i);
+        }
+    }
+    return found;
+}
+
 std::optional<std::size_t> PartitionTable::match(PKey key) const {
     const auto all = entries();
     const auto found = std::ranges::find_if(all, [&](PKey own) { return pkeys_match(own, key); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/verbs/ids.hpp"
+#include "core/fabric/partition.hpp"
 
 #include <span>
 #include <vector>
@@ -9,7 +9,10 @@ namespace rdmalab::sim {
 
 /// A P_Key's top bit says that its holder is a full member. The rest names the partition.
 constexpr bool is_full_member(PKey key) {
-    return (key.value & 0x8000U) != 0;
+    return (key.value & fabric::full_member_bit) != 0;
+}
+constexpr PKey as_full_member(PKey key) {
+    return {static_cast<std::uint16_t>(key.value | fabric::full_member_bit)};
 }
 
 constexpr std::uint16_t partition_of(PKey key) {
@@ -27,6 +30,9 @@ constexpr bool pkeys_match(PKey a, PKey b) {
 /// the node's agent to keep to.
 class PartitionTable {
 public:
+    /// As mlx5 adapters have it.
+    static constexpr std::uint16_t adapter_capacity = 128;
+
     /// Those that have been written. All after them are empty.
     std::span<const PKey> entries() const {
         return written_.empty() ? std::span(&default_pkey, 1) : std::span(written_);
@@ -37,6 +43,10 @@ public:
     /// Returns whether that changed it.
     bool set(std::size_t index, PKey key);
 
+    /// Where it holds a key of this partition, the full one for choice: ib_find_cached_pkey.
+    std::optional<std::uint16_t> find(PKey partition) const;
+    /// What its holder sends with in that partition, or else its first key.
+    PKey key_for(PKey partition) const { return at(find(partition).value_or(0)); }
     /// The first entry that a packet with this P_Key may be delivered to.
     std::optional<std::size_t> match(PKey key) const;
     /// Whether the table's holder may send with this P_Key: a limited member must not pass for a

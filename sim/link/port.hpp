@@ -2,6 +2,7 @@
 
 #include "sim/link/arbiter.hpp"
 #include "sim/link/lane.hpp"
+#include "sim/link/lid_range.hpp"
 #include "sim/link/partition_table.hpp"
 #include "sim/link/port_counters.hpp"
 #include "sim/link/serializer.hpp"
@@ -113,10 +114,7 @@ public:
 
     const Address& address() const { return address_; }
     Lid lid() const { return address_.lid; }
-    bool owns(Lid dlid) const {
-        return address_.lid != Lid{} &&
-               (dlid.value >> address_.lmc) == (address_.lid.value >> address_.lmc);
-    }
+    bool owns(Lid dlid) const { return answers_to(address_.lid, address_.lmc, dlid); }
     /// Port 0 of a switch is ACTIVE while the switch has power.
     PortState state() const { return state_; }
     /// To take a link DOWN, call `retrain`.

@@ -3,7 +3,7 @@
 #include "sim/link/link.hpp"
 #include "sim/link/mac.hpp"
 #include "sim/link/node.hpp"
-#include "sim/link/shared_key.hpp"
+#include "sim/link/pkey_refusals.hpp"
 #include "sim/link/silicon.hpp"
 
 #include <algorithm>

@@ -88,7 +88,7 @@ void MulticastGroups::define(const std::vector<fabric::Partition>& partitions) {
     const auto byte = [](std::uint32_t value) { return static_cast<std::uint8_t>(value); };
     const std::vector usual{fabric::Partition{.pkey = fabric::default_partition, .ipoib = true}};
     for (const fabric::Partition& partition : partitions.empty() ? usual : partitions) {
-        const PKey pkey{static_cast<std::uint16_t>(partition.pkey.value | fabric::full_member_bit)};
+        const PKey pkey = as_full_member(partition.pkey);
         std::vector<fabric::MulticastGroup> defined = partition.groups;
         if (partition.ipoib) {
             const std::uint64_t prefix = ipoib_prefix |

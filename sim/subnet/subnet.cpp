@@ -17,7 +17,7 @@ std::string Subnet::Vertex::name() const {
 const Subnet::Vertex* Subnet::find(Lid lid) const {
     const auto found =
         std::ranges::find_if(vertices, [&](const Vertex& vertex) { return vertex.owns(lid); });
-    return found == vertices.end() || lid == Lid{} ? nullptr : &*found;
+    return found == vertices.end() ? nullptr : &*found;
 }
 
 const Subnet::Vertex* Subnet::find(Guid port_guid) const {

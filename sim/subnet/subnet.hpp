@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/wire/smp.hpp"
+#include "sim/link/lid_range.hpp"
 
 namespace rdmalab::sim {
 
@@ -54,7 +55,7 @@ struct Subnet {
         /// For messages. Real clusters repeat descriptions, so it has the GUID too.
         std::string name() const;
         std::size_t lid_count() const { return std::size_t{1} << lmc; }
-        bool owns(Lid other) const { return other.value >> lmc == lid.value >> lmc; }
+        bool owns(Lid other) const { return answers_to(lid, lmc, other); }
     };
 
     std::size_t index_of(const Vertex& vertex) const {

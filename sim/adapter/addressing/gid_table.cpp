@@ -6,7 +6,7 @@ namespace rdmalab::sim {
 namespace {
 
 // As mlx5 adapters have them.
-constexpr std::uint16_t infiniband_pkeys = 128;
+
 constexpr std::uint32_t roce_gids = 256;
 
 constexpr std::uint8_t first_ipv4_entry = 2;
@@ -33,7 +33,7 @@ Mtu active_mtu(const Port& port) {
 }
 
 std::uint16_t pkey_table_length(const Port& port) {
-    return port.is_ethernet() ? 1 : infiniband_pkeys;
+    return port.is_ethernet() ? 1 : PartitionTable::adapter_capacity;
 }
 
 std::uint32_t gid_table_length(const Port& port) {

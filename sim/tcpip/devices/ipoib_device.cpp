@@ -13,7 +13,7 @@ namespace {
 Mtu planned_group_mtu(const fabric::Fabric& fabric, PKey pkey) {
     for (const fabric::ManagerSettings& manager : fabric.managers) {
         for (const fabric::Partition& partition : manager.partitions) {
-            if (partition.ipoib && (partition.pkey.value | fabric::full_member_bit) == pkey.value) {
+            if (partition.ipoib && as_full_member(partition.pkey) == pkey) {
                 return static_cast<Mtu>(partition.flags.mtu);
             }
         }

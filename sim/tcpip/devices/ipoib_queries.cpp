@@ -7,7 +7,7 @@
 namespace rdmalab::sim {
 
 PKey IpoibDevice::partition() const {
-    return {static_cast<std::uint16_t>(port_.pkeys().at(0).value | fabric::full_member_bit)};
+    return as_full_member(port_.pkeys().at(0));
 }
 
 Gid IpoibDevice::broadcast_group() const {

@@ -1,9 +1,12 @@
-#include "sim/link/shared_key.hpp"
+#include "sim/link/pkey_refusals.hpp"
 
 #include "sim/link/node.hpp"
 
 namespace rdmalab::sim {
+namespace {
 
+/// If two ports hold P_Keys that match, adds the key and its indexes to the details of a refusal,
+/// and returns true.
 bool suggest_shared_key(Problem& problem, const Port& sender, const Port& receiver) {
     const auto theirs = sender.pkeys().entries();
     for (std::size_t i = 0; i < theirs.size(); ++i) {
@@ -18,6 +21,24 @@ bool suggest_shared_key(Problem& problem, const Port& sender, const Port& receiv
         }
     }
     return false;
+}
+
+} // namespace
+
+Problem explain_pkeys(const Packet& packet, PKey own, const Port& receiver, const Port* sender) {
+    const PKey sent = packet.bth().pkey;
+    Problem problem{.id = "empty-pkey", .severity = Severity::Warning};
+    if (partition_of(sent) == 0 || partition_of(own) == 0) {
+        return problem;
+    }
+    const bool both_limited = partition_of(sent) == partition_of(own);
+    problem.id = both_limited ? "both-limited" : "other-partition";
+    problem.details.insert(problem.details.end(),
+                           {{"sent", sent}, {"own", own}, {"table", receiver.pkeys()}});
+    if (sender != nullptr && suggest_shared_key(problem, *sender, receiver)) {
+        problem.id = both_limited ? "both-limited-sharing" : "other-partition-sharing";
+    }
+    return problem;
 }
 
 Problem explain_outbound_key(const Port& out, const Packet& packet) {
