@@ -3,15 +3,13 @@
 #include "sim/adapter/addressing/next_hop.hpp"
 #include "sim/adapter/addressing/peers.hpp"
 #include "sim/cm/connection_manager.hpp"
+#include "sim/ethernet/arp.hpp"
 
 namespace rdmalab::sim {
 namespace {
 
 /// What programs usually give rdma_resolve_addr.
 constexpr Duration resolution_timeout = 2s;
-/// As ARP would ask within that.
-constexpr Duration neighbour_interval = 1s;
-constexpr unsigned neighbour_tries = 3;
 
 } // namespace
 
@@ -24,7 +22,7 @@ Errno ConnectionManager::resolve_address(Id& id, SocketAddress peer, IpAddress s
     }
     id.state = State::ResolvingAddress;
     id.peer = peer;
-    find_neighbour(id, neighbour_tries);
+    find_neighbour(id, arp::most_requests);
     return Errno::Ok;
 }
 
@@ -65,7 +63,7 @@ void ConnectionManager::find_on_infiniband(Id& id, const Interface& own, const I
                          .details = {{"address", address}, {"gateway", *gateway}},
                          .because = report_stranger(*own.adapter, Gid::from(address))});
     } else if (is_near && tries > 1) {
-        site_.engine().after(neighbour_interval, [this, number = id.number, tries] {
+        site_.engine().after(arp::request_interval, [this, number = id.number, tries] {
             if (Id* waiting = ids_.find(number)) {
                 find_neighbour(*waiting, tries - 1);
             }

@@ -1,15 +1,13 @@
 #include "sim/cm/connection_manager.hpp"
 
+#include "sim/tcpip/local_ports.hpp"
+
 #include <algorithm>
 
 namespace rdmalab::sim {
 namespace {
 
 using State = ConnectionManager::State;
-
-/// Linux's range for ports that it picks itself.
-constexpr std::uint32_t first_free_port = 32768;
-constexpr std::uint32_t free_ports = 28232;
 
 std::string_view name_of(State state) {
     constexpr auto texts = std::to_array<std::string_view>(
@@ -133,10 +131,10 @@ Errno ConnectionManager::claim_port(Id& id, SocketAddress address) {
     const auto holder = [&] {
         return rival(id, address, id.options.reuses_address && !may_choose);
     };
-    const std::uint32_t start = random_.below(free_ports);
-    for (std::uint32_t i = 0; may_choose && i < free_ports && (i == 0 || holder() != nullptr);
+    const std::uint32_t start = random_.below(local_port_count);
+    for (std::uint32_t i = 0; may_choose && i < local_port_count && (i == 0 || holder() != nullptr);
          ++i) {
-        address.port = static_cast<std::uint16_t>(first_free_port + (start + i) % free_ports);
+        address.port = nth_local_port(start + i);
     }
     if (const Id* other = holder()) {
         return refuse_port(address, *other);

@@ -7,7 +7,7 @@
 namespace rdmalab::sim {
 
 /// First in, first out, in one piece of memory. An empty std::deque holds 600 bytes, and most of a
-/// QP's queues stay empty; this holds none. Any change may move the items.
+/// model's queues stay empty; this holds none. Any change may move the items.
 template <class T>
 class Fifo {
 public:
@@ -32,6 +32,11 @@ public:
     void pop_front() {
         ++gone_;
         close_up();
+    }
+    T take_front() {
+        T first = std::move(front());
+        pop_front();
+        return first;
     }
     void keep_first(std::size_t count) {
         items_.resize(gone_ + count);

@@ -1,19 +1,13 @@
 #pragma once
 
 #include "sim/engine/prefetch.hpp"
+#include "sim/engine/random.hpp"
 
 #include <cstdint>
 #include <utility>
 #include <vector>
 
 namespace rdmalab::sim {
-
-/// Spreads the bits of a number over all 64, as SplitMix64 does.
-constexpr std::uint64_t scrambled(std::uint64_t value) {
-    value = (value ^ (value >> 30U)) * 0xbf58476d1ce4e5b9;
-    value = (value ^ (value >> 27U)) * 0x94d049bb133111eb;
-    return value ^ (value >> 31U);
-}
 
 /// What a switch looks up for every frame: a flat hash table by MAC or IP address. No address is 0.
 template <class Value>

@@ -9,9 +9,6 @@ namespace rdmalab::sim {
 namespace {
 
 constexpr std::uint64_t ecmp_streams = std::uint64_t{0xe9} << 48U;
-/// Linux's icmp_msgs_per_sec and icmp_msgs_burst.
-constexpr Duration icmp_error_interval = 1ms;
-constexpr int icmp_error_burst = 50;
 
 } // namespace
 
@@ -198,7 +195,8 @@ void IpRouter::answer(Packet& request) {
 void IpRouter::refuse(Packet& packet, wire::Icmp::Kind kind, Problem problem) {
     switch_.drop(packet, std::move(problem));
     const wire::Frame& frame = *packet.frame;
-    if (packet.fate != Packet::Fate::Intact || !frame.deserves_icmp_error() || !may_send_error()) {
+    if (packet.fate != Packet::Fate::Intact || !frame.deserves_icmp_error() ||
+        !errors_.take(switch_.now())) {
         return;
     }
     const auto back = way_to(target_for(frame.ip.source)).segment;
@@ -206,13 +204,6 @@ void IpRouter::refuse(Packet& packet, wire::Icmp::Kind kind, Problem problem) {
     PacketPtr error = make_icmp(packet, from, {kind});
     error->payload = wire::quote(frame, packet.headers.transport, packet.payload);
     emit_later(std::move(error));
-}
-
-bool IpRouter::may_send_error() {
-    const Time repaid = std::max(errors_repaid_, switch_.now()) + icmp_error_interval;
-    const bool may = repaid - switch_.now() <= icmp_error_burst * icmp_error_interval;
-    errors_repaid_ = may ? repaid : errors_repaid_;
-    return may;
 }
 
 PacketPtr IpRouter::make_icmp(const Packet& about, IpAddress from, wire::Icmp icmp) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/engine/token_bucket.hpp"
 #include "sim/ethernet/router_neighbours.hpp"
 
 namespace rdmalab::sim {
@@ -64,7 +65,7 @@ private:
     Problem explain_no_route(IpAddress destination) const;
     void take_in(PacketPtr packet);
     void answer(Packet& request);
-    bool may_send_error();
+
     PacketPtr make_icmp(const Packet& about, IpAddress from, wire::Icmp icmp) const;
 
     EthernetSwitch& switch_;
@@ -79,8 +80,8 @@ private:
     std::vector<Route> routes_;
     std::vector<PortNumber> next_hops_;
     RouterNeighbours neighbours_;
-    /// When its allowance of ICMP errors will be whole again.
-    Time errors_repaid_{};
+    /// Linux's icmp_msgs_burst and icmp_msgs_per_sec.
+    TokenBucket errors_{50, 1ms};
 };
 
 } // namespace rdmalab::sim

@@ -1,5 +1,6 @@
 #include "sim/ethernet/router_neighbours.hpp"
 
+#include "sim/ethernet/arp.hpp"
 #include "sim/ethernet/router.hpp"
 #include "sim/link/link.hpp"
 
@@ -28,7 +29,7 @@ void RouterNeighbours::deliver(PacketPtr packet, IpAddress host, SegmentNumber s
         switch_.bridge(std::move(packet), segment);
         return;
     }
-    if (entry.waiting_bytes + packet->size > most_waiting_bytes) {
+    if (entry.waiting_bytes + packet->size > arp::most_waiting_bytes) {
         switch_.drop(*packet, {.id = "arp-queue-full",
                                .details = {{"node", switch_.name()}, {"address", host}},
                                .severity = Severity::Warning});
@@ -55,18 +56,18 @@ void RouterNeighbours::deliver(PacketPtr packet, IpAddress host, SegmentNumber s
 
 void RouterNeighbours::ask(IpAddress host, SegmentNumber segment) {
     Entry& entry = entries_[host.value];
-    if (entry.requests++ == most_requests) {
+    if (entry.requests++ == arp::most_requests) {
         give_up(host);
         return;
     }
     Engine& engine = switch_.engine();
-    engine.in_background(request_interval, [this, host, segment, round = ++entry.round] {
+    engine.in_background(arp::request_interval, [this, host, segment, round = ++entry.round] {
         if (const Entry& asked = entries_[host.value];
             asked.round == round && !asked.waiting.empty()) {
             ask(host, segment);
         }
     });
-    engine.expect_news_within(request_interval);
+    engine.expect_news_within(arp::request_interval);
     switch_.router()->emit_later(make_arp(entry.waiting.front(), segment, {.target_ip = host}));
 }
 

@@ -8,14 +8,10 @@ namespace rdmalab::sim {
 inline constexpr Duration switch_cpu_time = 10us;
 
 /// A router's ARP: it answers for its own addresses, and asks for those of the hosts beside it.
-/// The limits are Linux's defaults, as in the switches that run it. Entries do not age.
+/// Entries do not age.
 class RouterNeighbours {
 public:
     using SegmentNumber = EthernetSwitch::SegmentNumber;
-
-    static constexpr int most_requests = 3;
-    static constexpr Duration request_interval = 1s;
-    static constexpr std::uint32_t most_waiting_bytes = 212'992;
 
     explicit RouterNeighbours(EthernetSwitch& owner) : switch_(owner) {}
 

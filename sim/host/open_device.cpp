@@ -12,12 +12,7 @@ using trace::CpuWork;
 
 template <class T>
 std::optional<T> pop(Fifo<T>& queue) {
-    if (queue.empty()) {
-        return std::nullopt;
-    }
-    const T first = queue.front();
-    queue.pop_front();
-    return first;
+    return queue.empty() ? std::nullopt : std::optional(queue.take_front());
 }
 
 } // namespace

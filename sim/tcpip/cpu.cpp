@@ -60,12 +60,8 @@ Time Core::take(trace::KernelStep step, Cause cause) {
 }
 
 void Core::trace_next() {
-    const auto& [step, cause] = untraced_[next_untraced_++];
+    const auto [step, cause] = untraced_.take_front();
     last_step_ = cpu_.site_.emit(cause ? cause : last_step_, step);
-    if (next_untraced_ == untraced_.size()) {
-        untraced_.clear();
-        next_untraced_ = 0;
-    }
 }
 
 Cpu::Cpu(const Site& site, const fabric::KernelSettings& settings)

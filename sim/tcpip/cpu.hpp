@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/fabric/kernel_settings.hpp"
+#include "sim/engine/fifo.hpp"
 #include "sim/link/world.hpp"
 
 #include <array>
@@ -54,9 +55,8 @@ private:
     Duration charged_{};
     std::array<Duration, names(KernelWork{}).size()> spent_{};
     Cause last_step_{};
-    /// Steps that have yet to begin, from `next_untraced_` on. Empty unless someone listens.
-    std::vector<Untraced> untraced_;
-    std::size_t next_untraced_ = 0;
+    /// Steps that have yet to begin. Empty unless someone listens.
+    Fifo<Untraced> untraced_;
 };
 
 /// A host's cores, and the account of what the kernel has used them for.

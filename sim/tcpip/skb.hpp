@@ -35,33 +35,6 @@ struct Skb {
     wire::Frame& frame() const { return *packet->frame; }
 };
 
-/// Holds values for events, which have room only for a number.
-template <class T>
-class Parking {
-public:
-    std::uint32_t put(T value) {
-        if (free_.empty()) {
-            free_.push_back(static_cast<std::uint32_t>(places_.size()));
-            places_.emplace_back();
-        }
-        const std::uint32_t place = free_.back();
-        free_.pop_back();
-        places_[place] = std::move(value);
-        return place;
-    }
-
-    T& operator[](std::uint32_t place) { return places_[place]; }
-
-    T take(std::uint32_t place) {
-        free_.push_back(place);
-        return std::move(places_[place]);
-    }
-
-private:
-    std::vector<T> places_;
-    std::vector<std::uint32_t> free_;
-};
-
 /// From the IP header on: what an MTU limits.
 std::uint32_t datagram_size(const Packet& packet);
 /// The memory that it takes up, which is what the limits of sockets and queues count.
@@ -74,25 +47,5 @@ PacketPtr renew(Packet& original);
 
 /// The TCP segment that begins `offset` bytes into `whole`, as TSO makes it.
 PacketPtr cut_segment(const Packet& whole, std::uint32_t offset, std::uint32_t segment_size);
-
-/// Generic receive offload: the frames of one poll, with each flow's consecutive segments merged.
-class Gro {
-public:
-    struct Merged {
-        PacketPtr packet{};
-        std::uint32_t segments = 1;
-        std::uint32_t segment_size = 0;
-        bool is_open = false;
-    };
-
-    void add(PacketPtr packet, bool may_merge);
-    bool empty() const { return next_ == all_.size(); }
-    const Packet& front() const { return *all_[next_].packet; }
-    Merged pop();
-
-private:
-    std::vector<Merged> all_;
-    std::size_t next_ = 0;
-};
 
 } // namespace rdmalab::sim

@@ -1,6 +1,7 @@
 #include "sim/tcpip/udp.hpp"
 
 #include "sim/tcpip/ip/icmp.hpp"
+#include "sim/tcpip/local_ports.hpp"
 #include "sim/tcpip/skb.hpp"
 
 #include <utility>
@@ -173,13 +174,13 @@ bool Udp::is_taken(SocketAddress address) const {
     return first != bound_.end() && first->first.first == address.port;
 }
 
-/// From Linux's ip_local_port_range. If all are taken, it is one of those.
+/// If all are taken, it is one of those.
 std::uint16_t Udp::free_port() {
-    constexpr std::uint32_t first = 32'768;
-    constexpr std::uint32_t count = 60'999 - first + 1;
+
     std::uint16_t port = 0;
-    for (std::uint32_t tried = 0; tried < count && (port == 0 || is_taken({{}, port})); ++tried) {
-        port = static_cast<std::uint16_t>(first + (kernel_.host()->value + ports_tried_++) % count);
+    for (std::uint32_t tried = 0; tried < local_port_count && (port == 0 || is_taken({{}, port}));
+         ++tried) {
+        port = nth_local_port(kernel_.host()->value + ports_tried_++);
     }
     return port;
 }

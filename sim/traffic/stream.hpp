@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/wire/frame.hpp"
+#include "sim/engine/fifo.hpp"
 #include "sim/traffic/flow.hpp"
 
 #include <algorithm>
@@ -24,13 +25,13 @@ public:
             static_cast<std::uint32_t>(std::min<std::uint64_t>(left_.front(), most));
         left_.front() -= length;
         if (left_.front() == 0) {
-            left_.erase(left_.begin());
+            left_.pop_front();
         }
         return length;
     }
 
 private:
-    std::vector<std::uint64_t> left_;
+    Fifo<std::uint64_t> left_;
 };
 
 /// A connection that carries bytes one way, over whichever transport. No call blocks.

@@ -1,4 +1,4 @@
-#include "sim/tcpip/skb.hpp"
+#include "sim/tcpip/devices/gro.hpp"
 #include "tests/support/property.hpp"
 #include "tests/tcpip/hosts.hpp"
 

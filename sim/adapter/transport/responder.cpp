@@ -292,8 +292,7 @@ void Responder::flush() {
     auto& waiting = qp_.receives().waiting;
     while (receive_ || (!qp_.setup().srq && !waiting.empty())) {
         if (!receive_) {
-            receive_ = std::move(waiting.front());
-            waiting.pop_front();
+            receive_ = waiting.take_front();
         }
         finish_receive({.status = Status::Flushed, .kind = CompletionKind::Receive}, false,
                        qp_.count_flush());

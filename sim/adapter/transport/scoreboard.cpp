@@ -7,17 +7,12 @@ namespace rdmalab::sim {
 void Scoreboard::raise_floor(Sequence floor) {
     floor_ = std::max(floor_, floor);
     passed_ = std::max(passed_, floor_);
-    arrived_.erase(arrived_.begin(), std::ranges::upper_bound(arrived_, floor_, {}, &Stretch::end));
+    arrived_.remove_before(floor_);
 }
 
 void Scoreboard::mark(Stretch arrived) {
     expect(arrived.end);
-    const auto first = std::ranges::lower_bound(arrived_, arrived.begin, {}, &Stretch::end);
-    const auto last = std::ranges::upper_bound(arrived_, arrived.end, {}, &Stretch::begin);
-    if (first != last) {
-        arrived = {std::min(arrived.begin, first->begin), std::max(arrived.end, (last - 1)->end)};
-    }
-    arrived_.insert(arrived_.erase(first, last), arrived);
+    arrived_.add(arrived);
 }
 
 void Scoreboard::expect(Sequence end) {
@@ -25,27 +20,16 @@ void Scoreboard::expect(Sequence end) {
 }
 
 Sequence Scoreboard::first_missing(Sequence from) const {
-    const auto next = std::ranges::upper_bound(arrived_, from, {}, &Stretch::end);
-    return next != arrived_.end() && next->begin <= from ? next->end : from;
+    return arrived_.containing(from).value_or(Stretch{from, from}).end;
 }
 
 std::optional<Stretch> Scoreboard::next_gap() const {
-    const Sequence begin = first_missing(passed_);
-    if (begin >= expected_) {
-        return std::nullopt;
-    }
-    const auto next = std::ranges::upper_bound(arrived_, begin, {}, &Stretch::end);
-    return Stretch{begin, next != arrived_.end() ? next->begin : expected_};
+    return arrived_.first_gap({passed_, expected_});
 }
 
 void Scoreboard::rewind() {
     passed_ = floor_;
-    if (!arrived_.empty() && arrived_.front().begin <= floor_) {
-        arrived_.front().begin = floor_ + 1;
-        if (arrived_.front().begin >= arrived_.front().end) {
-            arrived_.erase(arrived_.begin());
-        }
-    }
+    arrived_.remove_before(floor_ + 1);
 }
 
 } // namespace rdmalab::sim

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "sim/engine/intervals.hpp"
+
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 namespace rdmalab::sim {
 
@@ -13,12 +14,7 @@ using Sequence = std::uint64_t;
 /// keeps. An estimate.
 inline constexpr Sequence selective_window = 8192;
 
-/// From `begin` up to, but not including, `end`.
-struct Stretch {
-    Sequence begin = 0;
-    Sequence end = 0;
-    friend bool operator==(Stretch, Stretch) = default;
-};
+using Stretch = Interval<Sequence>;
 
 /// Which packets of a stream are known to have arrived, for selective repeat. A path keeps them in
 /// order, so one that is missing before one that has arrived is lost.
@@ -43,8 +39,7 @@ public:
     void rewind();
 
 private:
-    /// In order, and no two touch.
-    std::vector<Stretch> arrived_;
+    IntervalSet<Sequence> arrived_;
     Sequence floor_;
     Sequence passed_;
     Sequence expected_ = 0;

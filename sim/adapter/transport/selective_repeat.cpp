@@ -140,8 +140,7 @@ void Responder::keep(Packet& packet) {
 void Responder::fill_gap(Packet& packet) {
     bool is_accepted = accept(packet);
     while (is_accepted && !kept_.empty() && kept_.front()->bth().psn - expected_ <= 0) {
-        const PacketPtr next = std::move(kept_.front());
-        kept_.pop_front();
+        const PacketPtr next = kept_.take_front();
         is_accepted = next->bth().psn != expected_ || accept(*next);
     }
     if (is_accepted) {

@@ -43,8 +43,7 @@ std::optional<CompletionEntry> CompletionQueue::take() {
     if (!has_completion()) {
         return std::nullopt;
     }
-    CompletionEntry entry = std::move(entries_.front());
-    entries_.pop_front();
+    CompletionEntry entry = entries_.take_front();
     --visible_;
     return entry;
 }

@@ -26,8 +26,7 @@ std::optional<PostedReceive> ReceiveQueue::take(Qpn qp, Cause& cause) {
     if (waiting.empty()) {
         return std::nullopt;
     }
-    PostedReceive request = std::move(waiting.front());
-    waiting.pop_front();
+    PostedReceive request = waiting.take_front();
     cause = opening.site.emit(cause, trace::ReceiveTaken{qp, srq, request.id});
     if (srq && waiting.size() < attributes.limit) {
         attributes.limit = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/tcpip/skb.hpp"
+#include "sim/tcpip/devices/gro.hpp"
 
 namespace rdmalab::sim {
 

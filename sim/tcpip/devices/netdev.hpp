@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/engine/parking.hpp"
 #include "sim/tcpip/devices/napi.hpp"
 #include "sim/tcpip/ip/neighbours.hpp"
 #include "sim/tcpip/kernel.hpp"

@@ -207,13 +207,7 @@ void Icmp::complain(const Packet& datagram, Kind kind, FindingId finding, Core& 
 bool Icmp::may_complain_to(IpAddress source) {
     constexpr Duration interval = 1s;
     constexpr int burst = 6;
-    Time& whole_again = allowances_[source];
-    whole_again = std::max(whole_again, kernel_.now());
-    if (whole_again - kernel_.now() > interval * (burst - 1)) {
-        return false;
-    }
-    whole_again += interval;
-    return true;
+    return allowances_.try_emplace(source, burst, interval).first->second.take(kernel_.now());
 }
 
 IcmpError error_about(ByteView quote, const wire::Ip& sent) {

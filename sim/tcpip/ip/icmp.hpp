@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/engine/token_bucket.hpp"
 #include "sim/tcpip/kernel.hpp"
 
 #include <functional>
@@ -80,8 +81,7 @@ private:
     Kernel& kernel_;
     std::map<std::uint32_t, Pending> pending_;
     std::uint32_t pings_ = 0;
-    /// When each destination's allowance will be whole again.
-    std::map<IpAddress, Time> allowances_;
+    std::map<IpAddress, TokenBucket> allowances_;
 };
 
 } // namespace rdmalab::sim

@@ -1,6 +1,7 @@
 #include "sim/tcpip/ip/neighbours.hpp"
 
 #include "sim/engine/random.hpp"
+#include "sim/ethernet/arp.hpp"
 #include "sim/tcpip/ip/ip.hpp"
 
 #include <utility>
@@ -64,14 +65,13 @@ void Neighbours::use(Neighbour& neighbour, Core& core, Cause cause) {
 void Neighbours::hold(Neighbour& neighbour, Skb skb) {
     neighbour.held_bytes += true_size(skb.packet->payload.size());
     neighbour.held.push_back(std::move(skb));
-    while (neighbour.held_bytes > most_held_bytes) {
-        Skb& oldest = neighbour.held.front();
+    while (neighbour.held_bytes > arp::most_waiting_bytes) {
+        const Skb oldest = neighbour.held.take_front();
         neighbour.held_bytes -= true_size(oldest.packet->payload.size());
-        device_.discard(oldest,
-                        {.id = "arp-backlog-full",
-                         .details = {{"address", neighbour.address}, {"bytes", most_held_bytes}},
-                         .severity = Severity::Warning});
-        neighbour.held.erase(neighbour.held.begin());
+        device_.discard(oldest, {.id = "arp-backlog-full",
+                                 .details = {{"address", neighbour.address},
+                                             {"bytes", arp::most_waiting_bytes}},
+                                 .severity = Severity::Warning});
     }
 }
 
@@ -116,7 +116,7 @@ void Neighbours::probe(Neighbour& neighbour, Core& core, Cause cause) {
     const wire::LinkAddress to =
         neighbour.state == State::Probe ? neighbour.link_address : device_.broadcast_address();
     send_arp({.target_ip = neighbour.address}, to, core, cause);
-    set_timer(neighbour, retransmit_time);
+    set_timer(neighbour, arp::request_interval);
 }
 
 void Neighbours::on_timer(Neighbour& neighbour) {
@@ -129,7 +129,7 @@ void Neighbours::on_timer(Neighbour& neighbour) {
         neighbour.probes = 0;
         enter(neighbour, State::Probe);
     }
-    if (neighbour.probes == most_probes) {
+    if (neighbour.probes == arp::most_requests) {
         give_up(neighbour);
     } else {
         probe(neighbour, kernel.cpu().interrupt_core(0), neighbour.change);
@@ -141,11 +141,12 @@ void Neighbours::give_up(Neighbour& neighbour) {
     neighbour.held_bytes = 0;
     for (Skb& skb : std::exchange(neighbour.held, {})) {
         skb.packet->cause = neighbour.change;
-        const FindingId finding = device_.discard(skb, {.id = "arp-no-answer",
-                                                        .details = {{"address", neighbour.address},
-                                                                    {"interface", device_.name()},
-                                                                    {"attempts", most_probes}},
-                                                        .because = device_.last_loss()});
+        const FindingId finding =
+            device_.discard(skb, {.id = "arp-no-answer",
+                                  .details = {{"address", neighbour.address},
+                                              {"interface", device_.name()},
+                                              {"attempts", arp::most_requests}},
+                                  .because = device_.last_loss()});
         device_.kernel().ip().report_unreachable(skb, finding);
     }
     for (const Neighbour::Found& found : std::exchange(neighbour.askers, {})) {

@@ -23,7 +23,7 @@ struct Neighbour {
     /// Numbers the timer that counts, since none can be cancelled.
     std::uint32_t timer = 0;
     /// What waits for the address.
-    std::vector<Skb> held{};
+    Fifo<Skb> held{};
     std::uint64_t held_bytes = 0;
     std::vector<Found> askers{};
 
@@ -43,11 +43,8 @@ constexpr auto names(Neighbour::State /*tag*/) {
 /// ARP for one interface, with the numbers of Linux's net/ipv4/arp.c.
 class Neighbours {
 public:
-    static constexpr std::uint8_t most_probes = 3;
-    static constexpr Duration retransmit_time = 1s;
     static constexpr Duration base_reachable_time = 30s;
     static constexpr Duration delay_first_probe_time = 5s;
-    static constexpr std::uint64_t most_held_bytes = 212'992;
 
     explicit Neighbours(Netdev& device);
 

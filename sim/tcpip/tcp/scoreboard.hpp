@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/tcpip/tcp/stream.hpp"
+#include "sim/tcpip/tcp/terms.hpp"
 
 #include <deque>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/tcpip/tcp/congestion.hpp"
+#include "sim/tcpip/tcp/stream_buffer.hpp"
 
 #include <array>
 #include <utility>

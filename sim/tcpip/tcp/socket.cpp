@@ -163,8 +163,7 @@ TcpSocket::Outcome<TcpSocket*> TcpSocket::accept() {
     if (waiting_.empty()) {
         return sleep(reading_);
     }
-    TcpSocket* first = waiting_.front();
-    waiting_.erase(waiting_.begin());
+    TcpSocket* first = waiting_.take_front();
     go_down();
     return first;
 }

@@ -142,7 +142,7 @@ private:
 
     /// Of a listener: how many may wait, and the connections that do.
     std::optional<std::uint32_t> backlog_;
-    std::vector<TcpSocket*> waiting_;
+    Fifo<TcpSocket*> waiting_;
     /// Of a connection that is being opened by its peer.
     std::optional<SocketId> listener_;
 

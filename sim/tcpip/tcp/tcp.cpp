@@ -1,14 +1,12 @@
 #include "sim/tcpip/tcp/tcp.hpp"
 
 #include "sim/engine/random.hpp"
+#include "sim/tcpip/local_ports.hpp"
 #include "sim/tcpip/tcp/socket.hpp"
 
 namespace rdmalab::sim {
 namespace {
 
-// ip_local_port_range
-constexpr std::uint32_t first_tcp_port = 32'768;
-constexpr std::uint32_t tcp_port_count = 28'232;
 constexpr std::uint64_t tcp_random_stream = 0x7c9ULL << 48U;
 /// Initial sequence numbers go up by one in this time (RFC 6528, at Linux's pace).
 constexpr Duration sequence_tick = 64ns;
@@ -22,7 +20,7 @@ bool addresses_overlap(IpAddress a, IpAddress b) {
 Tcp::Tcp(Kernel& kernel)
     : kernel_(kernel),
       ports_tried_(Random(kernel.world().seed, tcp_random_stream + kernel.host()->value)
-                       .below(tcp_port_count)) {}
+                       .below(local_port_count)) {}
 
 Tcp::~Tcp() = default;
 
@@ -93,9 +91,8 @@ const TcpSocket* Tcp::rival(const TcpSocket& socket, SocketAddress address) cons
 }
 
 std::optional<std::uint16_t> Tcp::free_port() {
-    for (std::uint32_t tries = 0; tries < tcp_port_count; ++tries) {
-        const auto port =
-            static_cast<std::uint16_t>(first_tcp_port + ports_tried_++ % tcp_port_count);
+    for (std::uint32_t tries = 0; tries < local_port_count; ++tries) {
+        const std::uint16_t port = nth_local_port(ports_tried_++);
         if (!ports_.contains(port)) {
             return port;
         }

@@ -7,6 +7,7 @@
 #include "core/base/bytes.hpp"
 #include "core/verbs/errno.hpp"
 #include "core/verbs/socket.hpp"
+#include "sim/engine/intervals.hpp"
 
 namespace rdmalab::sim::tcp {
 
@@ -14,14 +15,8 @@ namespace rdmalab::sim::tcp {
 /// The SYN takes the first place, and the FIN the one after the data.
 using Position = std::int64_t;
 
-struct Range {
-    Position begin = 0;
-    Position end = 0;
-
-    std::int64_t size() const { return end - begin; }
-    bool contains(Range other) const { return begin <= other.begin && other.end <= end; }
-    friend bool operator==(Range, Range) = default;
-};
+using Range = Interval<Position>;
+using RangeSet = IntervalSet<Position>;
 
 /// Some bytes of a stream. Without `data` they are zeros that are stored nowhere.
 struct Chunk {

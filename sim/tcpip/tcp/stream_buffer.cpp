@@ -1,4 +1,4 @@
-#include "sim/tcpip/tcp/stream.hpp"
+#include "sim/tcpip/tcp/stream_buffer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -59,38 +59,6 @@ void StreamBuffer::grow() {
                         read(begin_ + offset, std::span(larger).subspan(place, length));
                     });
     ring_ = std::move(larger);
-}
-
-Range RangeSet::add(Range range) {
-    const auto first = std::ranges::lower_bound(ranges_, range.begin, {}, &Range::end);
-    const auto last = std::ranges::upper_bound(ranges_, range.end, {}, &Range::begin);
-    if (first == last) {
-        return *ranges_.insert(first, range);
-    }
-    *first = {std::min(range.begin, first->begin), std::max(range.end, (last - 1)->end)};
-    ranges_.erase(first + 1, last);
-    return *first;
-}
-
-void RangeSet::remove_before(Position position) {
-    ranges_.erase(ranges_.begin(), std::ranges::upper_bound(ranges_, position, {}, &Range::end));
-}
-
-std::optional<Range> RangeSet::containing(Position position) const {
-    const auto found = std::ranges::upper_bound(ranges_, position, {}, &Range::end);
-    return found != ranges_.end() && found->begin <= position ? std::optional(*found)
-                                                              : std::nullopt;
-}
-
-std::optional<Range> RangeSet::first_gap(Range range) const {
-    auto next = std::ranges::upper_bound(ranges_, range.begin, {}, &Range::end);
-    if (next != ranges_.end() && next->begin <= range.begin) {
-        range.begin = next++->end;
-    }
-    if (next != ranges_.end()) {
-        range.end = std::min(range.end, next->begin);
-    }
-    return range.size() > 0 ? std::optional(range) : std::nullopt;
 }
 
 } // namespace rdmalab::sim::tcp

@@ -25,21 +25,4 @@ private:
     Bytes ring_;
 };
 
-/// Ranges in order. Those that touch are one.
-class RangeSet {
-public:
-    bool empty() const { return ranges_.empty(); }
-    Range front() const { return ranges_.front(); }
-
-    /// Returns the range that it has become part of.
-    Range add(Range range);
-    void remove_before(Position position);
-    std::optional<Range> containing(Position position) const;
-    /// The first part of `range` that is not in the set.
-    std::optional<Range> first_gap(Range range) const;
-
-private:
-    std::vector<Range> ranges_;
-};
-
 } // namespace rdmalab::sim::tcp
