@@ -97,6 +97,15 @@ void EthernetSwitch::receive(Port& ingress, PacketPtr packet) {
     }
 }
 
+const Port* EthernetSwitch::exit_for(PortNumber input, wire::Frame& frame) {
+    if (router_ && frame.destination == own_address_) {
+        return router_->exit_for(frame);
+    }
+    const auto segment = segment_of(input);
+    const auto out = segment ? port_of(frame.destination, *segment) : std::nullopt;
+    return out ? &port(*out) : nullptr;
+}
+
 void EthernetSwitch::prefetch_for(const Port& ingress, const Packet& packet, unsigned step) const {
     if (step == 0) {
         prefetch(&roles_[ingress.number()]);

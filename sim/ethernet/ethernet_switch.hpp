@@ -40,6 +40,9 @@ public:
     void learn(MacAddress address, PortNumber at, Cause cause = {});
     void forget_addresses() { stations_ = {}; }
 
+    /// Where a frame would leave, by what the switch has learnt, without sending it. The frame is
+    /// readdressed as it would be. Null if it would be dropped, flooded or held for ARP.
+    const Port* exit_for(PortNumber input, wire::Frame& frame);
     /// Sends a frame towards its destination address, or else out of every port of the segment
     /// but `input`.
     void bridge(PacketPtr packet, SegmentNumber segment, PortNumber input = 0);

@@ -121,10 +121,28 @@ void IpRouter::forward(PacketPtr packet, bool is_own) {
             neighbours_.deliver(std::move(packet), target, *way.segment);
             return;
         }
-        Port& out = switch_.port(choose_port(way, frame));
-        frame.destination = fabric::mac_of({out.peer_id(), 0});
-        out.enqueue(std::move(packet));
+        aim_at_router(way, frame).enqueue(std::move(packet));
     }
+}
+
+const Port* IpRouter::exit_for(wire::Frame& frame) {
+    if (!frame.is_ipv4() || frame.ip.ttl-- <= 1) {
+        return nullptr;
+    }
+    const IpAddress target = target_for(frame.ip.destination);
+    const Way way = way_to(target);
+    if (!way.segment) {
+        return way.ports.empty() ? nullptr : &aim_at_router(way, frame);
+    }
+    frame.destination = neighbours_.address_of(target).value_or(MacAddress{});
+    const auto out = switch_.port_of(frame.destination, *way.segment);
+    return out ? &switch_.port(*out) : nullptr;
+}
+
+Port& IpRouter::aim_at_router(const Way& way, wire::Frame& frame) const {
+    Port& out = switch_.port(choose_port(way, frame));
+    frame.destination = fabric::mac_of({out.peer_id(), 0});
+    return out;
 }
 
 /// By a hash of the five-tuple, so that the packets of a flow keep their order.

@@ -29,7 +29,8 @@ public:
     IpAddress target_for(IpAddress destination) const;
     /// It lasts until the next call.
     Way way_to(IpAddress target);
-    PortNumber choose_port(const Way& way, const wire::Frame& frame) const;
+    /// See `EthernetSwitch::exit_for`.
+    const Port* exit_for(wire::Frame& frame);
     void forget_routes();
 
     // Ahead of a frame: see Engine::at.
@@ -58,6 +59,9 @@ private:
     };
 
     void forward(PacketPtr packet, bool is_own);
+    PortNumber choose_port(const Way& way, const wire::Frame& frame) const;
+    /// Addresses the frame to the next router, and returns the port that leads there.
+    Port& aim_at_router(const Way& way, wire::Frame& frame) const;
     Route find_route(std::size_t subnet);
     Way way_of(const Route& route) const {
         return {route.segment, std::span(next_hops_).subspan(route.first, route.count)};

@@ -1,34 +1,12 @@
 #include "sim/flow/route.hpp"
 
-#include "sim/ethernet/router.hpp"
+#include "sim/ethernet/ethernet_switch.hpp"
 #include "sim/switch/switch.hpp"
 
 #include <algorithm>
 
 namespace rdmalab::sim::fluid {
 namespace {
-
-/// Readdresses the frame as a router does. Null if the switch would drop it.
-const Port* ethernet_exit(EthernetSwitch& at, PortNumber input, wire::Frame& frame,
-                          const Port& to) {
-    auto segment = at.segment_of(input);
-    if (IpRouter* router = at.router();
-        router != nullptr && frame.destination == at.port(0).mac_address()) {
-        if (!frame.is_ipv4() || frame.ip.ttl-- <= 1) {
-            return nullptr;
-        }
-        const IpRouter::Way way = router->way_to(router->target_for(frame.ip.destination));
-        if (!way.segment && !way.ports.empty()) {
-            const Port& out = at.port(router->choose_port(way, frame));
-            frame.destination = fabric::mac_of({out.peer()->node().id(), 0});
-            return &out;
-        }
-        segment = way.segment;
-        frame.destination = to.mac_address();
-    }
-    const auto out = segment ? at.port_of(frame.destination, *segment) : std::nullopt;
-    return out ? &at.port(*out) : nullptr;
-}
 
 bool admits(const Port& out, const Packet& packet, PortNumber input) {
     if (out.state() != PortState::Active) {
@@ -68,9 +46,8 @@ Route route_of(const Packet& packet, const PortPair& ports, Network& network) {
             break;
         }
         input = entrance.number();
-        const Port* out =
-            frame ? ethernet_exit(static_cast<EthernetSwitch&>(node), input, *frame, *ports.to)
-                  : static_cast<Switch&>(node).route(packet.headers.lrh.dlid);
+        const Port* out = frame ? static_cast<EthernetSwitch&>(node).exit_for(input, *frame)
+                                : static_cast<Switch&>(node).route(packet.headers.lrh.dlid);
         if (out == nullptr || out->peer() == nullptr) {
             break;
         }
