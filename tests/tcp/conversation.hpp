@@ -50,7 +50,8 @@ public:
 
 private:
     void on_state(TcpState /*from*/, TcpState /*to*/) override {}
-    void on_repair(TcpRepair /*why*/, sim::tcp::Position /*at*/, Duration /*waited*/) override {}
+    void on_repair(trace::TcpRepair /*why*/, sim::tcp::Position /*at*/,
+                   Duration /*waited*/) override {}
     void on_nagle_delay(Duration waited) override { nagle_delay = waited; }
     void on_failure(Errno error) override { failure = error; }
 };

@@ -124,7 +124,7 @@ private:
 
     // socket_findings.cpp
     void on_state(TcpState from, TcpState to) override;
-    void on_repair(TcpRepair why, tcp::Position position, Duration waited) override;
+    void on_repair(trace::TcpRepair why, tcp::Position position, Duration waited) override;
     void on_nagle_delay(Duration waited) override;
     void on_failure(Errno error) override;
     FindingId report(Problem problem) const;

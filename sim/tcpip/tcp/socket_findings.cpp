@@ -25,21 +25,22 @@ void TcpSocket::on_state(TcpState from, TcpState to) {
     }
 }
 
-void TcpSocket::on_repair(TcpRepair why, tcp::Position position, Duration waited) {
+void TcpSocket::on_repair(trace::TcpRepair why, tcp::Position position, Duration waited) {
     const tcp::Congestion& congestion = connection_->sender().congestion();
     cause_ = kernel_.emit(cause_, trace::TcpRepaired{id_, local_, peer_, why,
                                                      connection_->sequence_at(position),
                                                      congestion.window(), congestion.threshold()});
     // A probe for a lone segment waits as long as a timeout does.
-    const bool has_stalled = why == TcpRepair::Timeout ||
-                             (why == TcpRepair::TailProbe && waited >= kernel_.settings().rto_min);
+    const bool has_stalled =
+        why == trace::TcpRepair::Timeout ||
+        (why == trace::TcpRepair::TailProbe && waited >= kernel_.settings().rto_min);
     if (has_stalled) {
         ++timeouts_;
         report({.id = connection_->is_opening() ? "tcp-syn-repeated" : "tcp-timeout",
                 .details = {{"waited", waited}, {"rtt", info().rtt}},
                 .severity = Severity::Warning,
                 .because = kernel_.world().last_loss_of(loss_name())});
-    } else if (why == TcpRepair::WindowProbe) {
+    } else if (why == trace::TcpRepair::WindowProbe) {
         report(
             {.id = "tcp-zero-window", .details = {{"waited", waited}}, .severity = Severity::Note});
     }

@@ -5,11 +5,14 @@
 // Constants and rules that name no RFC are those of Linux 6.1, in net/ipv4/tcp*.c.
 
 #include "core/base/bytes.hpp"
+#include "core/trace/network_events.hpp"
 #include "core/verbs/errno.hpp"
 #include "core/verbs/socket.hpp"
 #include "sim/engine/intervals.hpp"
 
 namespace rdmalab::sim::tcp {
+
+using trace::TcpRepair;
 
 /// A place in one direction of a connection: a sequence number that starts at 0 and never wraps.
 /// The SYN takes the first place, and the FIN the one after the data.
