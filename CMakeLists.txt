@@ -34,6 +34,9 @@ add_subdirectory(lessons)
 add_subdirectory(views)
 add_subdirectory(gui)
 add_subdirectory(cli)
+if(RDMALAB_INSTALL)
+  add_subdirectory(packaging)
+endif()
 # It needs none of the tests' libraries, and is built only when asked for.
 add_subdirectory(bench/speed EXCLUDE_FROM_ALL)
 

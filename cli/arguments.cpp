@@ -16,12 +16,6 @@ namespace {
 
 using Commands = std::vector<Command>;
 
-std::vector<Option> options_of(const Command& command) {
-    std::vector<Option> options = command.options;
-    options.push_back(option::lang);
-    return options;
-}
-
 std::string heading(const std::string& name) {
     return std::string(views::text("help." + name, chosen_language()));
 }
@@ -64,10 +58,6 @@ void describe(CLI::App& root, const Commands& commands) {
                       ->group(heading("commands")),
                  command);
     }
-}
-
-std::string full_name(const Command& command) {
-    return std::string(trim(fmt::format("rdmalab {}", command.name)));
 }
 
 /// What may follow the command: for the program itself, "lesson run" and all the others.
@@ -241,6 +231,16 @@ Arguments interpret(const CLI::App& root, const Commands& commands, Arguments ar
 
 } // namespace
 
+std::string full_name(const Command& command) {
+    return std::string(trim(fmt::format("rdmalab {}", command.name)));
+}
+
+std::vector<Option> options_of(const Command& command) {
+    std::vector<Option> options = command.options;
+    options.push_back(option::lang);
+    return options;
+}
+
 bool Arguments::has(std::string_view option) const {
     return options.contains(option);
 }
@@ -255,9 +255,19 @@ std::vector<std::string> Arguments::values(std::string_view option) const {
     return found == options.end() ? std::vector<std::string>{} : found->second;
 }
 
-std::optional<Arguments> parse_arguments(const std::vector<Command>& commands, int argc,
-                                         const char* const* argv) {
-    std::vector<std::string> words(argv + 1, argv + argc);
+std::optional<Duration> Arguments::duration(std::string_view option, Duration least) const {
+    const auto given = value(option);
+    const auto parsed = given == "0" ? Duration{} : parse_duration(given.value_or(""));
+    if (given && (!parsed || *parsed < least || *parsed > 24h)) {
+        throw InputError(option, fmt::format("'{}' is not a time from {} to a day; write one as "
+                                             "500us, 20ms or 30s",
+                                             *given, least > Duration{} ? to_text(least) : "0"));
+    }
+    return given ? parsed : std::nullopt;
+}
+
+std::optional<Arguments> parse_arguments(const std::vector<Command>& commands,
+                                         std::vector<std::string> words) {
     choose_language(words);
     Arguments verbatim = take_verbatim(commands, words);
     // Again, now that a --lang of another program has gone.

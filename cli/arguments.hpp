@@ -3,6 +3,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/names.hpp"
 #include "core/base/text.hpp"
+#include "core/base/units.hpp"
 
 #include <fmt/core.h>
 
@@ -29,6 +30,9 @@ struct Arguments {
     bool has(std::string_view option) const;
     std::optional<std::string> value(std::string_view option) const;
     std::vector<std::string> values(std::string_view option) const;
+
+    /// At most a day. Throws InputError.
+    std::optional<Duration> duration(std::string_view option, Duration least = {}) const;
 
     /// `what` is the kind of thing that the value names. Throws InputError.
     template <NamedEnum E>
@@ -57,7 +61,7 @@ struct Arguments {
 
 /// The first of `commands` is the program's own, without a name. Gives nothing if it has printed
 /// the help or the version. Throws InputError.
-std::optional<Arguments> parse_arguments(const std::vector<Command>& commands, int argc,
-                                         const char* const* argv);
+std::optional<Arguments> parse_arguments(const std::vector<Command>& commands,
+                                         std::vector<std::string> words);
 
 } // namespace rdmalab::cli

@@ -42,16 +42,22 @@ struct Command {
     Exit (*run)(const Arguments&, views::Screen&) = nullptr;
 };
 
+/// "rdmalab lesson run"
+std::string full_name(const Command& command);
+/// Its own, and those of every command.
+std::vector<Option> options_of(const Command& command);
+
 // A group comes before its members.
 std::vector<Command> lesson_commands();
 std::vector<Command> fabric_commands();
+std::vector<Command> route_commands();
 std::vector<Command> bench_commands();
 std::vector<Command> traffic_commands();
 std::vector<Command> compare_commands();
 std::vector<Command> run_commands();
 std::vector<Command> kept_commands();
 std::vector<Command> grade_commands();
-std::vector<Command> machine_commands();
+std::vector<Command> doctor_commands();
 std::vector<Command> glossary_commands();
 
 /// Those that several commands share.
@@ -59,6 +65,12 @@ namespace option {
 
 inline constexpr Option lang{"--lang", "en|zh", "The language (default: from the locale)"};
 inline constexpr Option json{"--json", "", "Print JSON instead of text"};
+inline constexpr Option softroce{"--softroce", "",
+                                 "Run on real SoftRoCE devices, in a small virtual machine"};
+inline constexpr Option simulated{"--backend", "sim", "This is always simulated"};
+inline constexpr Option seed{"--seed", "N", "Decides all that is random (default 1)"};
+inline constexpr Option csv{"--csv", "FILE", "Save the results; with - print them instead of text",
+                            Option::Kind::Output};
 inline constexpr Option pcap{"--pcap", "FILE", "Save the packets, for Wireshark",
                              Option::Kind::Output};
 inline constexpr Option trace{"--trace", "FILE", "Save the run, for rdmalab gui",
@@ -68,4 +80,13 @@ inline constexpr Option trace{"--trace", "FILE", "Save the run, for rdmalab gui"
 std::vector<Option> with_backends(std::vector<Option> own);
 
 } // namespace option
+
+namespace operand {
+
+inline constexpr Operand fabric{
+    "FABRIC", "a shape such as fat-tree:k=4, or a file: JSON, ibsim's, HPCC's, or "
+              "the output of ibnetdiscover or iblinkinfo"};
+inline constexpr Operand lesson{"LESSON", "a name from 'rdmalab lesson list', or a folder"};
+
+} // namespace operand
 } // namespace rdmalab::cli

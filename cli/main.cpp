@@ -2,6 +2,9 @@
 #include "cli/interrupt.hpp"
 #include "cli/language.hpp"
 #include "cli/settings.hpp"
+#include "cli/shell/completion.hpp"
+#include "cli/shell/manual.hpp"
+#include "cli/softroce.hpp"
 #include "core/base/notices.hpp"
 #include "views/text/unicode.hpp"
 
@@ -21,25 +24,40 @@ Exit complain(std::string_view message, Exit status) {
 std::vector<Command> all_commands() {
     std::vector<Command> all;
     for (const auto& some :
-         {lesson_commands(), fabric_commands(), bench_commands(), traffic_commands(),
-          compare_commands(), run_commands(), kept_commands(), grade_commands(),
-          glossary_commands(), machine_commands()}) {
+         {lesson_commands(), fabric_commands(), route_commands(), bench_commands(),
+          traffic_commands(), compare_commands(), run_commands(), kept_commands(), grade_commands(),
+          glossary_commands(), doctor_commands()}) {
         all.insert(all.end(), some.begin(), some.end());
     }
     return all;
 }
 
-Exit run_command(const Arguments& arguments) {
-    views::Screen screen(std::cout, screen_options(arguments));
-    check_outputs(arguments);
-    return arguments.command->run(arguments, screen);
+Exit dispatch(const std::vector<std::string>& words) {
+    const auto commands = all_commands();
+    // These two serve the files in packaging/ alone, so the help does not list them.
+    if (!words.empty() && words.front() == "__complete") {
+        std::cout << completions(commands, std::span(words).subspan(1));
+        return Exit::Success;
+    }
+    if (!words.empty() && words.front() == "__manual") {
+        std::cout << manual_page(commands);
+        return Exit::Success;
+    }
+    auto arguments = parse_arguments(commands, words);
+    if (!arguments) {
+        return Exit::Success;
+    }
+    check_outputs(*arguments);
+    if (arguments->has(option::softroce.name)) {
+        move_to_softroce(*arguments, words);
+    }
+    views::Screen screen(std::cout, screen_options(*arguments));
+    return arguments->command->run(*arguments, screen);
 }
 
-Exit run(int argc, const char* const* argv) {
+Exit run(const std::vector<std::string>& words) {
     try {
-        const auto commands = all_commands();
-        const auto arguments = parse_arguments(commands, argc, argv);
-        const Exit status = arguments ? run_command(*arguments) : Exit::Success;
+        const Exit status = dispatch(words);
         if (!std::cout.flush() && !interrupt_flag()) {
             throw InputError("standard output", "cannot write to it; is the disk full?");
         }
@@ -60,7 +78,7 @@ int main(int argc, char** argv) {
     // A closed pipe ends the program quietly, even if its parent ignores the signal.
     static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
     rdmalab::translate_notices_with(rdmalab::cli::translated);
-    const auto status = rdmalab::cli::run(argc, argv);
+    const auto status = rdmalab::cli::run({argv + 1, argv + argc});
     rdmalab::cli::end_if_interrupted();
     return rdmalab::number_of(status);
 }

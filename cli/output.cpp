@@ -53,7 +53,7 @@ void save_packets(const std::string& path, const std::vector<const trace::Trace*
     };
     if (std::ranges::none_of(traces, has_packets)) {
         throw MissingFacility("--pcap: this device's packets could not be captured; that takes "
-                              "SoftRoCE and CAP_NET_RAW, as './start --softroce' has");
+                              "SoftRoCE and CAP_NET_RAW, as 'rdmalab --softroce' has");
     }
     const std::size_t count = trace::write_pcap(path, traces);
     remark(count == 1 ? "Wrote 1 packet to " + path

@@ -18,17 +18,6 @@ constexpr auto trace_filter_options = std::to_array<Option>({
     {"--trace-limit", "N", "Stop recording at N events (default 2000000; compare 200000)"},
 });
 
-std::optional<Duration> window_edge(const Arguments& arguments, std::string_view option) {
-    const auto given = arguments.value(option);
-    const auto time = given == "0" ? Duration{} : parse_duration(given.value_or(""));
-    if (given && (!time || *time > 24h)) {
-        throw InputError(option, fmt::format("'{}' is not a time within a day; write one as 500us "
-                                             "or 20ms",
-                                             *given));
-    }
-    return given ? time : std::nullopt;
-}
-
 std::vector<std::string> listed_names(const Arguments& arguments, std::string_view option) {
     std::vector<std::string> all;
     for (const std::string& list : arguments.values(option)) {
@@ -52,8 +41,8 @@ std::vector<Option> with_trace_filters(std::vector<Option> own) {
 trace::RecordingOptions recording_options(const Arguments& arguments) {
     trace::RecordingOptions options{.events = arguments.has("--trace") || arguments.has("--pcap"),
                                     .filter = {.origin = forever,
-                                               .from = window_edge(arguments, "--trace-from"),
-                                               .until = window_edge(arguments, "--trace-until"),
+                                               .from = arguments.duration("--trace-from"),
+                                               .until = arguments.duration("--trace-until"),
                                                .nodes = listed_names(arguments, "--trace-node"),
                                                .kinds = listed_names(arguments, "--trace-only")}};
     for (const Option& option : trace_filter_options) {

@@ -86,7 +86,8 @@ gui::Size parse_window_size(const std::string& given) {
     const auto height = parse_unsigned(sides.back());
     if (sides.size() != 2 || !width || !height ||
         std::max(*width, *height) > std::numeric_limits<int>::max()) {
-        throw InputError("--size", fmt::format("'{}' is not a size; write it as 1280x720", given));
+        throw InputError("--window-size",
+                         fmt::format("'{}' is not a size; write it as 1280x720", given));
     }
     return {static_cast<int>(*width), static_cast<int>(*height)};
 }
@@ -134,6 +135,7 @@ std::vector<Option> option::with_backends(std::vector<Option> own) {
     constexpr auto repeatable = Option::Kind::Repeatable;
     own.insert(own.end(),
                {{"--backend", "sim|hw", "The simulator (default), or a real device"},
+                softroce,
                 {"--fabric", "FABRIC", "sim: a file, or a shape such as star:hosts=4"},
                 {"--seed", "N", "sim: decides all that is random (default 1)"},
                 {"--fault", "SPEC", "sim: as drop:opcode=ack or link-down:node=h1", repeatable},
@@ -150,6 +152,39 @@ BackendKind backend_of(const Arguments& arguments) {
         arguments.named<BackendKind>("--backend", "backend").value_or(BackendKind::Simulator);
     refuse_other_backends_options(arguments, backend);
     return backend;
+}
+
+void require_simulator(const Arguments& arguments) {
+    if (arguments.named<BackendKind>("--backend", "backend") == BackendKind::Hardware) {
+        throw InputError("--backend",
+                         fmt::format("{} runs only in the simulator; to measure a real "
+                                     "device, use rdmalab bench",
+                                     arguments.command->name));
+    }
+}
+
+std::uint64_t seed_of(const Arguments& arguments) {
+    return arguments.number<std::uint64_t>("--seed").value_or(1);
+}
+
+std::vector<fabric::Fault> faults_of(const Arguments& arguments) {
+    std::vector<fabric::Fault> faults;
+    for (const std::string& text : arguments.values("--fault")) {
+        faults.push_back(fabric::parse_fault(text));
+    }
+    return faults;
+}
+
+void warn_of_unused(const std::vector<fabric::Fault>& faults) {
+    for (const fabric::Fault& fault : faults) {
+        warn({fmt::format("--fault {} met no packet", to_text(fault))});
+    }
+}
+
+fabric::LoadedFabric load_fabric(const std::string& file_or_shape) {
+    fabric::LoadedFabric loaded = fabric::load(file_or_shape);
+    warn(loaded.warnings);
+    return loaded;
 }
 
 hw::Options hardware_options(const Arguments& arguments, std::string_view purpose,
@@ -175,7 +210,7 @@ lessons::RunSettings run_settings(const Arguments& arguments) {
     lessons::RunSettings settings;
     settings.backend = backend_of(arguments);
     settings.fabric = arguments.value("--fabric");
-    settings.seed = arguments.number<std::uint64_t>("--seed").value_or(settings.seed);
+    settings.seed = seed_of(arguments);
     settings.devices = arguments.values("--device");
     settings.gid_index = arguments.number<std::uint8_t>("--gid-index");
     if (arguments.has("--fault")) {
@@ -220,7 +255,7 @@ gui::Options gui_options(const Arguments& arguments) {
                          .presenting = arguments.has("--present"),
                          .workbench = arguments.has("--workbench")};
     options.allows_commands = arguments.has("--allow-commands");
-    if (const auto size = arguments.value("--size")) {
+    if (const auto size = arguments.value("--window-size")) {
         options.size = parse_window_size(*size);
     }
     return options;

@@ -15,6 +15,13 @@ views::ScreenOptions screen_options(const Arguments& arguments);
 views::ScreenOptions error_screen_options(const Arguments& arguments);
 /// It refuses the options of the other one.
 trace::BackendKind backend_of(const Arguments& arguments);
+void require_simulator(const Arguments& arguments);
+std::uint64_t seed_of(const Arguments& arguments);
+std::vector<fabric::Fault> faults_of(const Arguments& arguments);
+/// A fault that met no packet has tested nothing.
+void warn_of_unused(const std::vector<fabric::Fault>& faults);
+/// It prints the warnings too.
+fabric::LoadedFabric load_fabric(const std::string& file_or_shape);
 /// If the run is to span two machines, this waits for the other, which must have the same
 /// `purpose`. Throws MissingFacility too.
 hw::Options hardware_options(const Arguments& arguments, std::string_view purpose,

@@ -49,14 +49,8 @@ Watch::Watch(const Arguments& arguments, Language language, std::size_t runs)
         redraws_ = can_redraw();
         period_ = redraws_ ? redraw_period : log_period;
     } else if (!equal_ignoring_case(*given, "off")) {
-        const auto period = parse_duration(*given);
-        if (!period || *period < 1ms) {
-            throw InputError(option::progress.name,
-                             fmt::format("'{}' is not a time of 1ms or more; write one as 500ms or "
-                                         "10s, or write off",
-                                         *given));
-        }
-        period_ = std::chrono::duration_cast<Clock::duration>(*period);
+        period_ = std::chrono::duration_cast<Clock::duration>(
+            arguments.duration(option::progress.name, 1ms).value());
     }
     if (runs > 0) {
         catch_interrupt();

@@ -9,7 +9,7 @@ namespace rdmalab::hw {
 namespace {
 
 constexpr std::string_view how_to_get_a_device =
-    "`rdmalab doctor` says what to do. Without hardware, `./start --softroce ARGS` runs rdmalab "
+    "`rdmalab doctor` says what to do. Without hardware, `rdmalab --softroce ARGS` runs rdmalab "
     "on real SoftRoCE devices in a small virtual machine.";
 
 /// Lower is better. RoCE v2 crosses routers and v1 does not; a link-local address is there by

@@ -1,5 +1,5 @@
 #include "cli/agreement.hpp"
-#include "cli/author_commands.hpp"
+#include "cli/commands/authoring.hpp"
 #include "cli/grade/apart.hpp"
 #include "cli/grade/sheets.hpp"
 #include "cli/interrupt.hpp"

@@ -1,7 +1,7 @@
 #include "cli/grade/marks.hpp"
 
+#include "cli/commands/program_runs.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/program_runs.hpp"
 #include "cli/reports.hpp"
 #include "core/base/text.hpp"
 #include "lessons/progress.hpp"

@@ -8,8 +8,8 @@
 //
 // and its own: `text TEXT`, `refused CAUSE` and `exit STATUS`.
 
+#include "cli/commands/program_runs.hpp"
 #include "cli/kept/channel.hpp"
-#include "cli/program_runs.hpp"
 
 namespace rdmalab::cli {
 

@@ -63,19 +63,6 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
     return pointers;
 }
 
-std::filesystem::path find_companion(const std::filesystem::path& built, std::string_view user) {
-    std::error_code unreadable;
-    const auto name = built.filename();
-    const auto programs = std::filesystem::read_symlink("/proc/self/exe", unreadable).parent_path();
-    for (const auto& candidate : {programs / name, programs / "../libexec/rdmalab" / name, built}) {
-        if (is_regular_file(candidate, unreadable)) {
-            return candidate;
-        }
-    }
-    throw MissingFacility(fmt::format("{} needs {}, which is built with rdmalab; copy it to {}",
-                                      user, name.string(), programs.string()));
-}
-
 ScratchFolder::ScratchFolder(std::string_view prefix) {
     std::string name = absolute(std::filesystem::temp_directory_path() / prefix) += "-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {

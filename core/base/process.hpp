@@ -26,10 +26,6 @@ private:
     std::filesystem::path path_;
 };
 
-/// A file that is built with rdmalab, at `built`. It is looked for beside the running program, in
-/// ../libexec/rdmalab, and there. Throws MissingFacility, which says that `user` needs it.
-std::filesystem::path find_companion(const std::filesystem::path& built, std::string_view user);
-
 /// As `exec` takes them.
 std::vector<char*> null_terminated(std::vector<std::string>& words);
 

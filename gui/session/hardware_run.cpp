@@ -2,6 +2,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
+#include "core/base/installation.hpp"
 #include "core/base/process.hpp"
 #include "lessons/runner/commands.hpp"
 
@@ -89,8 +90,7 @@ std::string last_words(const fs::path& folder, const std::string& program, int s
 } // namespace
 
 Programs Programs::own() {
-    std::error_code unknown;
-    return {fs::read_symlink("/proc/self/exe", unknown), RDMALAB_SOFTROCE_VM};
+    return {own_program(), find_companion(RDMALAB_SOFTROCE_VM, "SoftRoCE")};
 }
 
 lessons::LessonRun run_on_hardware(const lessons::Lesson& lesson,

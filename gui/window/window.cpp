@@ -354,9 +354,10 @@ void check(const Options& options) {
     const Size size = options.size.value_or(screenshot_size);
     if (size.width < smallest_size.width || size.height < smallest_size.height ||
         std::max(size.width, size.height) > longest_side) {
-        throw InputError("--size", fmt::format("{}x{} is not between {}x{} and {}x{}", size.width,
-                                               size.height, smallest_size.width,
-                                               smallest_size.height, longest_side, longest_side));
+        throw InputError("--window-size",
+                         fmt::format("{}x{} is not between {}x{} and {}x{}", size.width,
+                                     size.height, smallest_size.width, smallest_size.height,
+                                     longest_side, longest_side));
     }
 }
 

@@ -21,15 +21,16 @@ Parameters own_parameters(Experiment experiment) {
     case Experiment::Bandwidth: return {{"size", "64,256,1K,4K,64K,1M"}, {"fabric", "pair"}};
     case Experiment::Cpu: return {{"size", "1MiB"}, {"wait", "events"}, {"fabric", "pair"}};
     case Experiment::Incast:
-        return {{"senders", "16"}, {"size", "1MiB"}, {"timeout", "14"}, {"fabric", "star"}};
+        return {{"senders", "16"}, {"size", "1MiB"}, {"ack-timeout", "14"}, {"fabric", "star"}};
     case Experiment::Victim:
-        return {{"senders", "8"}, {"duration", "40ms"}, {"timeout", "14"}, {"fabric", "dumbbell"}};
+        return {
+            {"senders", "8"}, {"duration", "40ms"}, {"ack-timeout", "14"}, {"fabric", "dumbbell"}};
     case Experiment::Loss: break;
     }
     return {{"loss", "0.01%,0.1%,1%"},
             {"delay", "25us"},
             {"duration", "20ms"},
-            {"timeout", "6"},
+            {"ack-timeout", "6"},
             {"fabric", "pair"}};
 }
 
@@ -234,7 +235,7 @@ Plan make_plan(Experiment experiment, const Values& values) {
         }
     }
     if (!is_benchmark(experiment)) {
-        plan.timeout = static_cast<std::uint8_t>(typed.count("timeout", 1, 20));
+        plan.timeout = static_cast<std::uint8_t>(typed.count("ack-timeout", 1, 20));
     }
     if (experiment == Experiment::Victim || experiment == Experiment::Loss) {
         plan.duration = typed.time("duration", 100us, 1s);

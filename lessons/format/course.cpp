@@ -2,6 +2,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
+#include "core/base/installation.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/format/problems.hpp"
 #include "lessons/grading/exercise.hpp"
@@ -13,22 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* contents_file = "course.json";
 
-/// Beside an installed program, beside one that was built in a checkout, or where it was compiled.
 fs::path course_folder() {
-    std::error_code unreadable;
-    const fs::path programs = fs::read_symlink("/proc/self/exe", unreadable).parent_path();
-    const std::array<fs::path, 3> candidates{programs / "../share/rdmalab/course",
-                                             programs / "../lessons/course", RDMALAB_COURSE_SOURCE};
-    std::vector<std::string> tried;
-    for (const fs::path& candidate : candidates) {
-        if (fs::exists(candidate / contents_file, unreadable)) {
-            return candidate.lexically_normal();
-        }
-        tried.push_back(candidate.lexically_normal().string());
-    }
-    throw MissingFacility(fmt::format("the course is missing: copy lessons/course from rdmalab's "
-                                      "source to one of {}",
-                                      join(tried, ", ")));
+    return find_data(RDMALAB_COURSE_SOURCE, "rdmalab");
 }
 
 /// The lessons' names by their numbers.

@@ -1,6 +1,7 @@
 #include "lessons/runner/commands.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/installation.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/grading/exercise.hpp"
 #include "lessons/programs/command_line.hpp"
@@ -45,9 +46,8 @@ bool is_installed(const std::string& program) {
 
 std::string how_to_get(const std::string& program) {
     if (program == "opensm") {
-        return "./start unpacks it into build/tools, if that folder is absent. Debian's package "
-               "opensm has it too, but also starts a "
-               "subnet manager on every real InfiniBand port";
+        return "Debian's package opensm has it, but also starts a subnet manager on every real "
+               "InfiniBand port. In a checkout, ./start unpacks only the program, into build/tools";
     }
     // The first prefix that fits.
     constexpr auto packages = std::to_array<std::pair<std::string_view, std::string_view>>(
@@ -177,9 +177,7 @@ void require_programs(const Lesson& lesson, const RunSettings& settings) {
 }
 
 std::string command_path() {
-    std::error_code unreadable;
-    const auto unpacked =
-        std::filesystem::read_symlink("/proc/self/exe", unreadable).parent_path() / "tools";
+    const auto unpacked = own_program().parent_path() / "tools";
     const char* ours = std::getenv("PATH");
     std::vector<std::string> folders;
     // A relative one would find the lesson's own files under the names of programs.

@@ -1,6 +1,7 @@
 #include "sim/flow/solver.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/installation.hpp"
 #include "core/base/process.hpp"
 #include "core/base/text.hpp"
 

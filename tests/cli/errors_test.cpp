@@ -47,7 +47,7 @@ TEST_CASE("what is missing, left over or malformed is named") {
     check_refusal("lesson run 1 --seed 1 --seed 2", "--seed", "twice");
     check_refusal("lesson run 1 --set qpn", "--set", "qpn=VALUE");
     check_refusal("lesson run 1 --backend hw --gid-index 256", "--gid-index", "0 to 255");
-    check_refusal("gui --size big", "--size", "1280x720");
+    check_refusal("gui --window-size big", "--window-size", "1280x720");
 }
 
 TEST_CASE("options that make no sense together are refused") {

@@ -120,7 +120,8 @@ TEST_CASE("flows that wait for a timeout past the end of a run are told of") {
 }
 
 TEST_CASE("a timeout that is too short is not blamed on a loss") {
-    const Results at(Experiment::Incast, {{"size", "128KiB"}, {"timeout", "1"}, {"only", "ib"}});
+    const Results at(Experiment::Incast,
+                     {{"size", "128KiB"}, {"ack-timeout", "1"}, {"only", "ib"}});
     CHECK(at(InfiniBand, Drops) == 0);
     CHECK(at.why() == test::Containing{"because an answer took longer than 8.192 us"});
 }

@@ -85,7 +85,7 @@ TEST_CASE("a bad option names itself and the nearest choice") {
 
 TEST_CASE("without a usable port, the refusal says why and how to get one") {
     CHECK(error_of<MissingFacility>([] { placed({}, {.devices = {"rxe0"}}); }) ==
-          Containing{"./start --softroce"});
+          Containing{"rdmalab --softroce"});
     CHECK(error_of<MissingFacility>([] {
               placed({.devices = {infiniband_adapter("ib0", {Init})}});
           }) == Containing{"port 1 of ib0 is in state INIT"});

@@ -21,7 +21,7 @@ TEST_CASE("a sweep prints the same on any number of cores") {
 }
 
 TEST_CASE("each row of a sweep is what that run gives alone, and the summary is of the rows") {
-    const std::string common = "traffic incast --senders 2 --bytes 100kB --timeout 4 ";
+    const std::string common = "traffic incast --senders 2 --bytes 100kB --ack-timeout 4 ";
     const json::Value sweep =
         report(common + "--fabric star:hosts=3,rate=sdr --fault loss --seed 7 --seeds 2 "
                         "--sweep rate=edr,hdr --sweep fault.rate=5%");
@@ -60,7 +60,7 @@ TEST_CASE("a key is swept on the default fabric, and on a file") {
 }
 
 TEST_CASE("a failure in a sweep fails it, stays out of the summary, and can be run again") {
-    const std::string line = "traffic incast --senders 1 --bytes 10kB --timeout 2 --fault loss "
+    const std::string line = "traffic incast --senders 1 --bytes 10kB --ack-timeout 2 --fault loss "
                              "--sweep fault.rate=0%,100% --seeds 2";
     CHECK(rdmalab(line).status == 1);
     const json::Value sweep = report(line);

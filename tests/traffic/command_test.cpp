@@ -50,7 +50,8 @@ TEST_CASE("flows run on HPCC's topology, at its rates and delays") {
 }
 
 TEST_CASE("failed flows give status 1, and their finding once, in either language") {
-    const std::string command = "traffic incast --fault link-down:node=h0,after=5us --timeout 4";
+    const std::string command =
+        "traffic incast --fault link-down:node=h0,after=5us --ack-timeout 4";
     const Outcome english = rdmalab(command);
     CHECK(english.status == 1);
     CHECK(english.out == Containing{"8 failed."});
@@ -135,7 +136,7 @@ TEST_SUITE("long") {
 
     TEST_CASE("the manual's lossy path keeps over 70% with selective repeat, under 35% without") {
         const auto time = [](std::string_view rest) {
-            return report(fmt::format("traffic incast --bytes 200MB --timeout 6 --fabric "
+            return report(fmt::format("traffic incast --bytes 200MB --ack-timeout 6 --fabric "
                                       "pair:tech=roce,mtu=4096,delay=25us{}",
                                       rest))
                 .at("finish_us")

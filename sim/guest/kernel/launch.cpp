@@ -1,5 +1,6 @@
 #include "sim/guest/kernel/launch.hpp"
 
+#include "core/base/installation.hpp"
 #include "core/base/process.hpp"
 #include "sim/guest/shim/protocol.hpp"
 

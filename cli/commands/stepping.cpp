@@ -1,4 +1,4 @@
-#include "cli/stepping.hpp"
+#include "cli/commands/stepping.hpp"
 
 #include "cli/language.hpp"
 #include "core/base/errors.hpp"

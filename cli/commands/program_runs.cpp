@@ -1,4 +1,4 @@
-#include "cli/program_runs.hpp"
+#include "cli/commands/program_runs.hpp"
 
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
@@ -9,8 +9,8 @@ namespace rdmalab::cli {
 std::vector<Option> with_setting(std::vector<Option> own) {
     own.insert(own.end(),
                {{"--fabric", "FABRIC", "A file, or a shape such as star:hosts=4 (default pair)"},
-                {"--backend", "sim", "The fabric is always simulated"},
-                {"--seed", "N", "Decides all that is random (default 1)"},
+                option::simulated,
+                option::seed,
                 {"--fault", "SPEC", "As drop:opcode=ack or link-down:node=h1,after=2ms",
                  Option::Kind::Repeatable},
                 option::pcap,
@@ -22,17 +22,11 @@ programs::Setting setting_of(const Arguments& arguments) {
     if (backend_of(arguments) == trace::BackendKind::Hardware) {
         throw InputError("--backend", "on a real device, a program needs no rdmalab to run it");
     }
-    auto loaded = fabric::load(arguments.value("--fabric").value_or("pair"));
-    warn(loaded.warnings);
-    programs::Setting setting{
-        .fabric = std::move(loaded.fabric),
-        .options = {.seed = arguments.number<std::uint64_t>("--seed").value_or(1),
-                    .recording = recording_options(arguments),
-                    .cancel = &interrupt_flag()}};
-    for (const std::string& text : arguments.values("--fault")) {
-        setting.faults.push_back(fabric::parse_fault(text));
-    }
-    return setting;
+    return {.fabric = load_fabric(arguments.value("--fabric").value_or("pair")).fabric,
+            .faults = faults_of(arguments),
+            .options = {.seed = seed_of(arguments),
+                        .recording = recording_options(arguments),
+                        .cancel = &interrupt_flag()}};
 }
 
 std::vector<trace::FindingId>

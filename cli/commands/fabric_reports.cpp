@@ -1,4 +1,4 @@
-#include "cli/fabric_reports.hpp"
+#include "cli/commands/fabric_reports.hpp"
 
 #include "core/base/json_codec.hpp"
 #include "core/fabric/address_plan.hpp"

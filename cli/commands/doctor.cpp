@@ -27,11 +27,11 @@ Exit doctor(const Arguments& arguments, views::Screen& screen) {
 
 } // namespace
 
-std::vector<Command> machine_commands() {
+std::vector<Command> doctor_commands() {
     return {{"doctor",
              "Report this machine's RDMA devices, whether 'run' works, and what to do next",
              {},
-             {option::json},
+             {option::json, option::softroce},
              doctor}};
 }
 

@@ -187,10 +187,9 @@ Exit measure_and_tell(Backend& backend, const bench::Options& options, const Arg
 
 Exit simulate(bench::Options options, const trace::RecordingOptions& recording,
               const Arguments& arguments, views::Screen& screen) {
-    const std::uint64_t seed = arguments.number<std::uint64_t>("--seed").value_or(1);
     Watch watch(arguments, screen.language());
     const auto simulation =
-        sim::open(arguments.value("--fabric").value_or("pair"), {.seed = seed,
+        sim::open(arguments.value("--fabric").value_or("pair"), {.seed = seed_of(arguments),
                                                                  .recording = recording,
                                                                  .find_hazards = false,
                                                                  .cancel = &interrupt_flag(),
@@ -219,9 +218,7 @@ Exit simulate(bench::Options options, const trace::RecordingOptions& recording,
     if (interrupt_flag()) {
         return status;
     }
-    for (const fabric::Fault& fault : simulation->unused_faults()) {
-        warn({fmt::format("--fault {} met no packet", to_text(fault))});
-    }
+    warn_of_unused(simulation->unused_faults());
     for (const auto& [text, delay] : waiting) {
         if (start && *start + delay > simulation->now()) {
             warn({fmt::format("--fault {} came too late: the run ended after {}", text,
@@ -294,7 +291,7 @@ std::vector<Command> bench_commands() {
               {"--mib", "", "Give the table in MiB/s, as perftest does, not Gb/s"},
               option::progress,
               option::json,
-              {"--csv", "FILE", "Save the results; with - print them instead of text", output},
+              option::csv,
               {"--svg", "FILE", "Save a plot", output},
               option::pcap,
               option::trace})),

@@ -1,4 +1,4 @@
-#include "cli/traffic_sweep.hpp"
+#include "cli/commands/traffic_sweep.hpp"
 
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
@@ -29,8 +29,9 @@ struct Axis {
 
 const std::vector<std::string>& sweepable_options() {
     static const std::vector<std::string> options{
-        "bytes", "senders",        "to",      "duration", "transport", "priority", "message-size",
-        "depth", "timeout-spread", "timeout", "retries",  "engine",    "fabric"};
+        "bytes",    "senders",      "to",    "duration",           "transport",
+        "priority", "message-size", "depth", "ack-timeout-spread", "ack-timeout",
+        "retries",  "engine",       "fabric"};
     return options;
 }
 

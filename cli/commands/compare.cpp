@@ -26,10 +26,10 @@ constexpr auto comparison_parameters = std::to_array<Option>({
     {"--wait", "polling|events", "latency, cpu: how RDMA programs wait for a completion"},
     {"--senders", "N", "incast (default 16), victim (default 8)"},
     {"--duration", "TIME", "victim (default 40ms), loss (default 20ms)"},
-    {"--timeout", "N", "The ACK timeout is 4.096 us x 2^N (default 14; loss 6)"},
+    {"--ack-timeout", "N", "The ACK timeout is 4.096 us x 2^N (default 14; loss 6)"},
     {"--loss", "LIST", "loss: the chance that a packet is lost (default 0.01%,0.1%,1%)"},
     {"--delay", "TIME", "loss: of each link (default 25us, for a round trip of 100 us)"},
-    {"--seed", "N", "Decides all that is random (default 1)"},
+    option::seed,
 });
 
 compare::Plan plan_from(const Arguments& arguments) {
@@ -112,6 +112,7 @@ Exit run_comparison(const Arguments& arguments, views::Screen& screen) {
         views::list_experiments(screen);
         return Exit::Success;
     }
+    require_simulator(arguments);
     const bool is_for_reader = prints_table(arguments);
     const trace::RecordingOptions recording = recording_options(arguments);
     compare::Options options{.events = recording.events, .filter = recording.filter};
@@ -159,11 +160,12 @@ std::vector<Command> compare_commands() {
     std::vector<Option> options(comparison_parameters.begin(), comparison_parameters.end());
     options.insert(
         options.end(),
-        {{"--brief", "", "Leave out the assumptions"},
+        {option::simulated,
+         {"--brief", "", "Leave out the assumptions"},
          option::jobs,
          option::progress,
          option::json,
-         {"--csv", "FILE", "Save the results; with - print them instead of text", output},
+         option::csv,
          {"--svg", "FILE", "Save a chart for a slide", output},
          {"--pcap", "FILE", "Save each contender's first packets, as FILE-ib.pcap and so on",
           output},

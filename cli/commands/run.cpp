@@ -1,6 +1,6 @@
+#include "cli/commands/program_runs.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
-#include "cli/program_runs.hpp"
 #include "cli/recording.hpp"
 #include "cli/reports.hpp"
 #include "cli/watch.hpp"
@@ -63,19 +63,10 @@ private:
     std::map<std::pair<std::size_t, int>, std::string> unfinished_;
 };
 
+/// A bare number is seconds, as for timeout(1).
 std::optional<Duration> timeout_of(const Arguments& arguments) {
-    const auto given = arguments.value("--timeout");
-    if (!given) {
-        return std::nullopt;
-    }
-    const bool has_unit = std::isalpha(static_cast<unsigned char>(given->back())) != 0;
-    const auto limit = parse_duration(has_unit ? *given : *given + "s");
-    if (!limit || *limit == Duration{} || *limit > 24h) {
-        throw InputError("--timeout", fmt::format("'{}' is not a time above 0 and within a day; "
-                                                  "write one as 500ms or 30s",
-                                                  *given));
-    }
-    return limit;
+    const auto seconds = parse_duration(arguments.value("--timeout").value_or("") + " s");
+    return seconds > Duration{} && seconds <= 24h ? seconds : arguments.duration("--timeout", 1ns);
 }
 
 void hold_for_debugger(Plan& plan, const std::string& host, const fabric::Fabric& fabric,
@@ -257,9 +248,7 @@ Exit run_programs(const Arguments& arguments, views::Screen& screen) {
     if (const auto path = arguments.value("--report")) {
         save_text(*path, json::dump(whole, json::Layout::Indented) + '\n');
     }
-    for (const fabric::Fault& fault : report.unused_faults) {
-        warn({fmt::format("--fault {} met no packet", to_text(fault))});
-    }
+    warn_of_unused(report.unused_faults);
     save_recordings(arguments, report.trace, screen.language());
     return report.passed ? Exit::Success : Exit::Failed;
 }

@@ -1,6 +1,6 @@
 // The commands for writing a lesson, and those about a student's progress.
 
-#include "cli/author_commands.hpp"
+#include "cli/commands/authoring.hpp"
 
 #include "cli/output.hpp"
 #include "core/base/errors.hpp"
@@ -117,12 +117,12 @@ json::Value report_of(const lessons::Problems& problems) {
 }
 
 std::vector<Command> author_commands() {
-    constexpr Operand lesson{"LESSON", "a name from 'rdmalab lesson list', or a folder", true};
+    constexpr Operand lesson{operand::lesson.name, operand::lesson.help, true};
     return {
         {"lesson answers",
          "Print your progress and answers, to hand in",
          {lesson},
-         {},
+         {option::json},
          print_answers},
         {"lesson reset",
          "Forget your progress and answers",
@@ -137,7 +137,7 @@ std::vector<Command> author_commands() {
         {"lesson schema",
          "Print the JSON Schema of lesson.json, for editors",
          {},
-         {},
+         {option::json},
          print_schema},
     };
 }

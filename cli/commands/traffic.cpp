@@ -1,10 +1,10 @@
 #include "cli/command.hpp"
+#include "cli/commands/traffic_sweep.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "cli/reports.hpp"
 #include "cli/settings.hpp"
-#include "cli/traffic_sweep.hpp"
 #include "cli/watch.hpp"
 #include "core/base/files.hpp"
 #include "lessons/traffic/flow_file.hpp"
@@ -47,11 +47,7 @@ std::optional<std::uint64_t> size_option(const Arguments& arguments, std::string
 }
 
 void refuse_other_engines(const Arguments& arguments) {
-    using trace::BackendKind;
-    if (arguments.named<BackendKind>("--backend", "backend") == BackendKind::Hardware) {
-        throw InputError("--backend", "traffic runs only in the simulator; to measure a real "
-                                      "device, use rdmalab bench");
-    }
+    require_simulator(arguments);
     if (arguments.named<traffic::Engine>("--engine", "engine") != traffic::Engine::Flow) {
         return;
     }
@@ -59,7 +55,7 @@ void refuse_other_engines(const Arguments& arguments) {
         throw InputError("--pcap", "the flow engine makes no packets to capture; save the links' "
                                    "loads with --trace, or use --engine packet");
     }
-    for (const std::string_view option : {"--timeout", "--timeout-spread", "--retries"}) {
+    for (const std::string_view option : {"--ack-timeout", "--ack-timeout-spread", "--retries"}) {
         if (arguments.has(option)) {
             throw InputError(option, "the flow engine cannot model loss, so nothing is sent again; "
                                      "use --engine packet");
@@ -71,24 +67,15 @@ traffic::Options traffic_options(const Arguments& arguments) {
     traffic::Options options;
     options.engine =
         arguments.named<traffic::Engine>("--engine", "engine").value_or(options.engine);
-    options.seed = arguments.number<std::uint64_t>("--seed").value_or(options.seed);
+    options.seed = seed_of(arguments);
     traffic::QpSettings& qp = options.qp;
-    qp.timeout = arguments.number<std::uint8_t>("--timeout", 0, 31).value_or(qp.timeout);
+    qp.timeout = arguments.number<std::uint8_t>("--ack-timeout", 0, 31).value_or(qp.timeout);
     qp.retry_count = arguments.number<std::uint8_t>("--retries", 0, 7).value_or(qp.retry_count);
-    qp.timeout_spread =
-        arguments.number<std::uint8_t>("--timeout-spread", 0, 100).value_or(usual_timeout_spread);
+    qp.timeout_spread = arguments.number<std::uint8_t>("--ack-timeout-spread", 0, 100)
+                            .value_or(usual_timeout_spread);
     qp.depth = arguments.number<std::uint32_t>("--depth", 1, 8192).value_or(qp.depth);
-    for (const std::string& text : arguments.values("--fault")) {
-        options.faults.push_back(fabric::parse_fault(text));
-    }
-    if (const auto given = arguments.value("--duration")) {
-        options.duration = parse_duration(*given);
-        if (!options.duration || *options.duration == Duration{} || *options.duration > 24h) {
-            throw InputError("--duration", fmt::format("'{}' is not a time above 0 and within a "
-                                                       "day; write one as 500us or 20ms",
-                                                       *given));
-        }
-    }
+    options.faults = faults_of(arguments);
+    options.duration = arguments.duration("--duration", 1ns);
     options.recording = recording_options(arguments);
     options.recording.management_packets = false;
     if (arguments.has("--trace")) {
@@ -120,9 +107,7 @@ fabric::Fabric fabric_for(const Arguments& arguments, std::size_t hosts, bool wa
     if (usual_flow(arguments).transport == traffic::Transport::Tcp) {
         shape += ",tech=ethernet";
     }
-    auto loaded = fabric::load(arguments.value("--fabric").value_or(shape));
-    warn(loaded.warnings);
-    return std::move(loaded.fabric);
+    return load_fabric(arguments.value("--fabric").value_or(shape)).fabric;
 }
 
 Workload file_workload(const Arguments& arguments, const std::string& path) {
@@ -239,9 +224,7 @@ void warn_of_idle_faults(const traffic::Options& options, const traffic::Report&
     if (report.interrupted) {
         return;
     }
-    for (const fabric::Fault& fault : report.unused_faults) {
-        warn({fmt::format("--fault {} met no packet", to_text(fault))});
-    }
+    warn_of_unused(report.unused_faults);
     const Duration end = std::ranges::max(report.results, {}, &traffic::FlowResult::ended).ended;
     for (const fabric::Fault& fault : options.faults) {
         if (delay_of(fault) > end) {
@@ -311,14 +294,14 @@ std::vector<Command> traffic_commands() {
                   {"--priority", "N", "The service level, or the Ethernet priority"},
                   {"--message-size", "N", "The most in one WRITE or send() (default 1MiB)"},
                   {"--depth", "N", "RDMA: WRITEs in flight on each QP (default 128)"},
-                  {"--timeout", "N", "RDMA: the ACK timeout is 4.096us x 2^N (default 14)"},
-                  {"--timeout-spread", "N", "RDMA: a timeout comes up to N% late (default 25)"},
+                  {"--ack-timeout", "N", "RDMA: the ACK timeout is 4.096us x 2^N (default 14)"},
+                  {"--ack-timeout-spread", "N", "RDMA: a timeout comes up to N% late (default 25)"},
                   {"--retries", "N", "RDMA: retry_cnt (default 7)"},
                   {"--engine", "packet|flow",
                    "flow is quick at any size, and has no queues (default packet)"},
-                  {"--backend", "sim", "Traffic is always simulated"},
+                  option::simulated,
                   {"--fabric", "FABRIC", "A file or a shape (default: one that suits the flows)"},
-                  {"--seed", "N", "Decides all that is random (default 1)"},
+                  option::seed,
                   {"--seeds", "N", "Run N times, with seeds from --seed up, and sum them up"},
                   {"--sweep", "NAME=A,B,...", "Run with each value of an option or a fabric's key",
                    Option::Kind::Repeatable},

@@ -1,11 +1,11 @@
 #include "cli/agreement.hpp"
-#include "cli/author_commands.hpp"
+#include "cli/commands/authoring.hpp"
+#include "cli/commands/stepping.hpp"
 #include "cli/language.hpp"
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "cli/reports.hpp"
 #include "cli/settings.hpp"
-#include "cli/stepping.hpp"
 #include "gui/export/page.hpp"
 #include "lessons/runner/commands.hpp"
 #include "views/terminal/lesson_text.hpp"
@@ -188,7 +188,6 @@ Exit welcome(const Arguments& given, Screen& screen) {
 } // namespace
 
 std::vector<Command> lesson_commands() {
-    constexpr Operand lesson{"LESSON", "a name from 'rdmalab lesson list', or a folder"};
     constexpr Option set{"--set", "NAME=VALUE", "Change a parameter of the lesson",
                          Option::Kind::Repeatable};
     constexpr Option step{"--step", "",
@@ -198,7 +197,7 @@ std::vector<Command> lesson_commands() {
     constexpr Option screenshot{"--screenshot", "FILE.png",
                                 "Save a picture instead of opening a window", Option::Kind::Output};
     constexpr Option at_step{"--at-step", "N", "Open at this step, counted from 1"};
-    constexpr Option size{"--size", "WxH", "The size in pixels, as 1920x1080"};
+    constexpr Option size{"--window-size", "WxH", "The size in pixels, as 1920x1080"};
     constexpr Option theme{"--theme", "light|dark", "The colours"};
     constexpr Option text_size{"--text-size", "PERCENT",
                                "From 100 to 200 (default: by the window)"};
@@ -209,6 +208,7 @@ std::vector<Command> lesson_commands() {
         {.name = "",
          .help = "Learn RDMA, and test RDMA code without hardware.\n"
                  "With no command, opens the first lesson: in a window if there is a display.",
+         .options = {option::softroce},
          .run = welcome},
         {"gui",
          "Open a lesson, a saved run or a fabric in a window",
@@ -221,13 +221,13 @@ std::vector<Command> lesson_commands() {
         {"lesson list", "List the lessons of the course", {}, {option::json}, list_lessons},
         {"lesson run",
          "Take a lesson in the terminal",
-         {lesson},
+         {operand::lesson},
          option::with_backends(with_trace_filters(
              {step, set, html, allow_commands, option::json, option::pcap, option::trace})),
          run_lesson},
         {"lesson check",
          "Run a lesson, and report its checks and every problem",
-         {lesson},
+         {operand::lesson},
          option::with_backends({set, allow_commands, option::json}),
          check_lesson},
     };

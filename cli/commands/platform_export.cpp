@@ -1,4 +1,4 @@
-#include "cli/platform_export.hpp"
+#include "cli/commands/platform_export.hpp"
 
 #include "cli/output.hpp"
 #include "lessons/traffic/patterns.hpp"

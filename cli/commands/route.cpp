@@ -1,84 +1,21 @@
 #include "cli/command.hpp"
-#include "cli/fabric_reports.hpp"
+#include "cli/commands/fabric_reports.hpp"
 #include "cli/output.hpp"
-#include "cli/platform_export.hpp"
 #include "cli/recording.hpp"
 #include "cli/reports.hpp"
 #include "cli/settings.hpp"
 #include "core/fabric/aliases.hpp"
 #include "core/fabric/builder.hpp"
 #include "core/fabric/subnets.hpp"
-#include "core/fabric/writers.hpp"
 #include "sim/simulation.hpp"
 #include "views/terminal/close_ups.hpp"
 #include "views/terminal/fabric_ethernet.hpp"
 #include "views/terminal/fabric_text.hpp"
 
 #include <algorithm>
-#include <iostream>
 
 namespace rdmalab::cli {
 namespace {
-
-enum class FabricFormat : std::uint8_t { Json, Ibnetdiscover, Dot, Simgrid };
-constexpr auto names(FabricFormat /*tag*/) {
-    using enum FabricFormat;
-    return std::to_array<Name<FabricFormat>>(
-        {{Json, "json"}, {Ibnetdiscover, "ibnetdiscover"}, {Dot, "dot"}, {Simgrid, "simgrid"}});
-}
-
-fabric::LoadedFabric fabric_operand(const Arguments& arguments) {
-    fabric::LoadedFabric loaded = fabric::load(arguments.operands.at(0));
-    warn(loaded.warnings);
-    return loaded;
-}
-
-Exit show_fabric(const Arguments& arguments, views::Screen& screen) {
-    const fabric::LoadedFabric loaded = fabric_operand(arguments);
-    if (arguments.has("--json")) {
-        print(report_of(loaded, screen.language()));
-    } else {
-        views::show_fabric(screen, loaded.fabric, arguments.has("--all"));
-    }
-    return Exit::Success;
-}
-
-Exit convert_fabric(const Arguments& arguments, views::Screen& screen) {
-    const auto format = arguments.named<FabricFormat>("--to", "format");
-    if (!format) {
-        throw InputError("fabric convert",
-                         "--to is missing; choose one of " + join(all_names<FabricFormat>(), ", "));
-    }
-    const fabric::Fabric fabric = fabric_operand(arguments).fabric;
-    if (format == FabricFormat::Simgrid) {
-        export_platform(arguments, fabric);
-        return Exit::Success;
-    }
-    for (const std::string_view option : {"--hosts", "--hostfile"}) {
-        if (arguments.has(option)) {
-            throw InputError(option, "this is only for --to simgrid");
-        }
-    }
-    if (format == FabricFormat::Json) {
-        print(to_json(fabric));
-        return Exit::Success;
-    }
-    const std::string text =
-        format == FabricFormat::Dot ? to_dot(fabric) : to_ibnetdiscover(fabric);
-    for (const fabric::Link& link : fabric.links) {
-        if (const std::string why = views::why_limited(fabric, link, screen.language());
-            !why.empty()) {
-            warn({why});
-        }
-    }
-    if (const auto lost = lost_in_ibnetdiscover(fabric);
-        format == FabricFormat::Ibnetdiscover && !lost.empty()) {
-        warn({fmt::format("this format leaves out {}; --to json keeps everything",
-                          join(lost, ", "))});
-    }
-    std::cout << text;
-    return Exit::Success;
-}
 
 /// A route is traced once the subnet has settled, so only a change that happens at once counts.
 std::vector<fabric::Fault> changes_in(const Arguments& arguments) {
@@ -169,7 +106,7 @@ sim::TracedRoute trace_lid_route(const fabric::Fabric& fabric, sim::Operator& sh
 }
 
 Exit route_through_fabric(const Arguments& arguments, views::Screen& screen) {
-    const fabric::Fabric fabric = fabric_operand(arguments).fabric;
+    const fabric::Fabric fabric = load_fabric(arguments.operands.at(0)).fabric;
     const std::vector<fabric::Fault> changes = changes_in(arguments);
     const std::optional<Lid> source_lid = lid_operand(arguments.operands.at(1));
     const std::optional<Lid> lid = lid_operand(arguments.operands.at(2));
@@ -187,9 +124,7 @@ Exit route_through_fabric(const Arguments& arguments, views::Screen& screen) {
     const trace::RecordingOptions wanted = recording_options(arguments);
     trace::RecordingOptions recording = unfiltered(wanted);
     recording.events = recording.events || may_ping;
-    sim::Simulation simulation(
-        fabric,
-        {.seed = arguments.number<std::uint64_t>("--seed").value_or(1), .recording = recording});
+    sim::Simulation simulation(fabric, {.seed = seed_of(arguments), .recording = recording});
     simulation.recorder().start_window(simulation.now());
     sim::Operator& shell = simulation.operate();
     if (source_lid) {
@@ -257,34 +192,16 @@ Exit route_through_fabric(const Arguments& arguments, views::Screen& screen) {
 
 } // namespace
 
-std::vector<Command> fabric_commands() {
-    constexpr Operand fabric{"FABRIC",
-                             "a shape such as fat-tree:k=4, or a file: JSON, ibsim's, HPCC's, or "
-                             "the output of ibnetdiscover or iblinkinfo"};
-    constexpr Option all{"--all", "", "List every host, switch and link"};
+std::vector<Command> route_commands() {
     constexpr Option fault{"--fault", "SPEC", "Break this first, as link-down:node=leaf0,port=3",
                            Option::Kind::Repeatable};
-    constexpr Option seed{"--seed", "N", "Decides where bit errors fall (default 1)"};
-    return {{"fabric", "Look at a fabric"},
-            {"fabric show",
-             "Show hosts, switches and links",
-             {fabric},
-             {option::json, all},
-             show_fabric},
-            {"fabric route",
+    return {{"fabric route",
              "Trace a route: by LIDs on InfiniBand, and else by a ping",
-             {fabric,
+             {operand::fabric,
               {"FROM", "a host, a switch, a port such as h0/sim0:1, a GUID, or lid:N"},
               {"TO", "likewise"}},
-             with_trace_filters({option::json, fault, seed, option::pcap, option::trace}),
-             route_through_fabric},
-            {"fabric convert",
-             "Print a fabric in another format",
-             {fabric},
-             {{"--to", "json|ibnetdiscover|dot|simgrid", "For rdmalab, ibsim, Graphviz or smpirun"},
-              {"--hostfile", "FILE", "simgrid: save the host file too", Option::Kind::Output},
-              {"--hosts", "N|A,B,...", "simgrid: only the first N hosts, or these"}},
-             convert_fabric}};
+             with_trace_filters({option::json, fault, option::seed, option::pcap, option::trace}),
+             route_through_fabric}};
 }
 
 } // namespace rdmalab::cli
