@@ -15,15 +15,15 @@ int main(int argc, char** argv) {
         if (arguments.size() > 1) {
             throw InputError(arguments[1], "the only argument is the page to bring up to date");
         }
-        const std::string heading = "## Targets\n";
+        const std::string heading = "### Targets\n";
         const std::string page = arguments.empty() ? heading : read_text_file(arguments[0]);
         const std::size_t start = page.find(heading);
         if (start == std::string::npos) {
-            throw InputError(arguments[0], "it has no heading '## Targets', where the tables go");
+            throw InputError(arguments[0], "it has no heading '### Targets', where the tables go");
         }
         const std::vector<Reading> readings = published();
         const std::string tables =
-            fmt::format("{}\n{}\n{}\n## Other readings\n\n{}\n## Sweeps\n\n{}", heading,
+            fmt::format("{}\n{}\n{}\n### Other readings\n\n{}\n### Sweeps\n\n{}", heading,
                         table_of_targets(readings), table_of_shapes(readings),
                         table_of_others(readings), table_of_sweeps(readings));
         if (arguments.empty()) {

@@ -1,4 +1,4 @@
-// The two engines check each other. docs/reference/flows.md gives these runs' figures.
+// The two engines check each other. docs/figures.md gives these runs' figures.
 
 #include "tests/flow/engines.hpp"
 

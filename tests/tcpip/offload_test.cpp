@@ -1,4 +1,4 @@
-// What limits one TCP stream, and what each offload does about it. docs/model/tcpip.md has the
+// What limits one TCP stream, and what each offload does about it. docs/figures.md has the
 // published readings that the bounds come from.
 
 #include "sim/tcpip/tcp/socket.hpp"

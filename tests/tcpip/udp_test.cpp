@@ -172,7 +172,7 @@ TEST_CASE("a core that cannot keep up lets its ring overflow") {
     CHECK(arrived + pair.finding("rx-ring-full").count == 100);
 }
 
-// The reading is in docs/model/tcpip.md. No cost was fitted to it.
+// The reading is in docs/figures.md. No cost was fitted to it.
 TEST_CASE("a program that sends full datagrams is limited by its core, as iperf3 is") {
     const auto simulation = sim::open("pair:tech=ethernet,rate=10g");
     Host& sender = simulation->host("h0");

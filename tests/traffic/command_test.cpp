@@ -98,7 +98,7 @@ TEST_CASE("bad options are refused by name") {
     }
 }
 
-// The commands of docs/model/congestion.md.
+// What docs/figures.md shows of congestion must hold, whatever its digits come to.
 TEST_SUITE("long") {
     TEST_CASE("the manual's incast loses packets and time only without PFC") {
         const auto incast = [](std::string_view keys) {
@@ -134,7 +134,7 @@ TEST_SUITE("long") {
         CHECK(marked.at("pause_frames").whole() < paused.at("pause_frames").whole() / 100);
     }
 
-    TEST_CASE("the manual's lossy path keeps over 70% with selective repeat, under 35% without") {
+    TEST_CASE("a lossy path keeps over 70% with selective repeat, under 35% without") {
         const auto time = [](std::string_view rest) {
             return report(fmt::format("traffic incast --bytes 200MB --ack-timeout 6 --fabric "
                                       "pair:tech=roce,mtu=4096,delay=25us{}",
