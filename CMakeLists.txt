@@ -30,8 +30,22 @@ add_subdirectory(profiles)
 add_subdirectory(verbs_api)
 add_subdirectory(sim)
 add_subdirectory(hw)
-add_subdirectory(lessons)
+if(RDMALAB_PROGRAM)
+  add_subdirectory(lessons)
+endif()
 add_subdirectory(views)
+add_subdirectory(library)
+include(cmake/library.cmake)
+
+# No simulated packet passes through these, so a quick first build matters more than the last bit of speed.
+foreach(target fabric hw messages rdmalab)
+  target_compile_options(rdmalab_${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+if(NOT RDMALAB_PROGRAM)
+  return()
+endif()
+
 add_subdirectory(gui)
 add_subdirectory(cli)
 if(RDMALAB_INSTALL)
@@ -40,8 +54,8 @@ endif()
 # It needs none of the tests' libraries, and is built only when asked for.
 add_subdirectory(bench/speed EXCLUDE_FROM_ALL)
 
-# No simulated packet passes through these, so a quick first build matters more than the last bit of speed.
-foreach(target fabric flow hw traffic views)
+# Nor through these.
+foreach(target flow traffic views)
   target_compile_options(rdmalab_${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 foreach(target guest lessons compare programs bench_views compare_views traffic_views terminal panels

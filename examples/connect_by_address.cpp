@@ -2,10 +2,7 @@
 // sleeps on a completion channel instead of polling. Give it a fabric, such as pair:tech=roce, or
 // --hw to use real devices.
 
-#include "hw/hardware.hpp"
-#include "sim/simulation.hpp"
-#include "verbs_api/verbs.hpp"
-#include "views/findings.hpp"
+#include <rdmalab/rdmalab.hpp>
 
 #include <iostream>
 
@@ -82,14 +79,14 @@ void client(Host& host) {
 
 int main(int argc, char** argv) try {
     const std::string where = argc > 1 ? argv[1] : "pair";
-    const auto backend = where == "--hw" ? hw::open() : sim::open(where);
+    const auto testbed = where == "--hw" ? open_hardware() : open_simulator(where);
     try {
-        backend->run({{"h0", client}, {"h1", server}});
+        testbed->run({{"h0", client}, {"h1", server}});
     } catch (const std::exception&) {
-        views::print_findings(std::cerr, backend->finish()); // They say why.
+        testbed->print_findings(std::cerr); // They say why.
         throw;
     }
-    views::print_findings(std::cerr, backend->finish());
+    testbed->print_findings(std::cerr);
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -1,9 +1,8 @@
 // Testing with faults: two clients add to one counter on a network that loses a tenth of its
 // packets. RC repeats what is lost, and the responder never carries an atomic out twice.
+// Give it a file's name to keep the last run's trace, for `rdmalab gui`.
 
-#include "sim/simulation.hpp"
-#include "verbs_api/verbs.hpp"
-#include "views/findings.hpp"
+#include <rdmalab/sim.hpp>
 
 #include <iostream>
 
@@ -54,20 +53,33 @@ void keeper(Host& host) {
     std::cout << "the counter is " << counter[0] << " of " << 2 * additions;
 }
 
+void test_with(std::uint64_t seed, const char* trace_file) {
+    const auto simulator =
+        open_simulator("star:hosts=3", {.seed = seed, .recording = {.events = true}});
+    simulator->inject("loss:rate=10%");
+    try {
+        simulator->run({{"h0", keeper}, {"h1", client}, {"h2", client}});
+    } catch (const std::exception&) {
+        simulator->print_findings(std::cerr); // They say why.
+        throw;
+    }
+    if (trace_file != nullptr) {
+        simulator->save_trace(trace_file);
+    }
+    for (const Finding& finding : simulator->findings()) {
+        if (finding.severity == Severity::Error) {
+            throw std::runtime_error(finding.message);
+        }
+    }
+    std::cout << ", after " << simulator->counters().at("drops") << " lost packets\n";
+}
+
 } // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
     for (std::uint64_t seed = 1; seed <= 3; ++seed) {
-        const auto simulation = sim::open("star:hosts=3", {.seed = seed});
-        simulation->inject(fabric::RandomLoss{.probability = 0.1});
         std::cout << "seed " << seed << ": ";
-        try {
-            simulation->run({{"h0", keeper}, {"h1", client}, {"h2", client}});
-        } catch (const std::exception&) {
-            views::print_findings(std::cerr, simulation->trace()); // They say why.
-            throw;
-        }
-        std::cout << ", after " << simulation->finish().counters.at("drops") << " lost packets\n";
+        test_with(seed, argc > 1 ? argv[1] : nullptr);
     }
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -1,10 +1,7 @@
 // h0 sends a greeting over TCP, and h1 answers how long it was. Give it a fabric, such as
 // pair:tech=ethernet, or --hw to use this machine's own sockets, which needs no RDMA device.
 
-#include "hw/hardware.hpp"
-#include "sim/simulation.hpp"
-#include "verbs_api/verbs.hpp"
-#include "views/findings.hpp"
+#include <rdmalab/rdmalab.hpp>
 
 #include <iostream>
 
@@ -49,11 +46,12 @@ void server(Host& host, IpAddress address) {
 
 int main(int argc, char** argv) try {
     const std::string where = argc > 1 ? argv[1] : "pair:tech=ethernet";
-    const auto backend = where == "--hw" ? hw::open({.needs_device = false}) : sim::open(where);
+    const auto testbed =
+        where == "--hw" ? open_hardware({.needs_device = false}) : open_simulator(where);
     const IpAddress address = where == "--hw" ? *parse_ip_address("127.0.0.1")
-                                              : backend->host("h1").interfaces().at(0).address;
-    backend->run({{"h0", client}, {"h1", [&](Host& host) { server(host, address); }}});
-    views::print_findings(std::cerr, backend->finish());
+                                              : testbed->host("h1").interfaces().at(0).address;
+    testbed->run({{"h0", client}, {"h1", [&](Host& host) { server(host, address); }}});
+    testbed->print_findings(std::cerr);
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

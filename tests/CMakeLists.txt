@@ -20,7 +20,7 @@ function(rdmalab_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
-foreach(folder core fabric verbs_api links ethernet agent subnet adapter sim roce tcpip tcp hw
+foreach(folder core fabric verbs_api api links ethernet agent subnet adapter sim roce tcpip tcp hw
                conformance lessons bench traffic flow compare runs views gui cli docs guest)
   add_subdirectory(${folder})
 endforeach()

@@ -1,5 +1,3 @@
-pkg_check_modules(md4c REQUIRED IMPORTED_TARGET md4c)
-
 foreach(kind message translation)
   file(GLOB files CONFIGURE_DEPENDS ${kind}s/*.json)
   add_custom_command(OUTPUT ${kind}_files.inc
@@ -12,18 +10,28 @@ endforeach()
 set_source_files_properties(catalogue.cpp translation.cpp
   PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
+# All that the library needs of the views: findings in words.
+rdmalab_library(messages
+  SOURCES catalogue.cpp findings.cpp text/unicode.cpp translation.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/message_files.inc
+          ${CMAKE_CURRENT_BINARY_DIR}/translation_files.inc
+  PUBLIC rdmalab::trace)
+target_include_directories(rdmalab_messages PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+if(NOT RDMALAB_PROGRAM)
+  return()
+endif()
+
+pkg_check_modules(md4c REQUIRED IMPORTED_TARGET md4c)
 rdmalab_library(views
-  SOURCES catalogue.cpp findings.cpp glossary.cpp translation.cpp
+  SOURCES glossary.cpp
           calls/c_code.cpp calls/calls.cpp calls/cm_calls.cpp calls/socket_calls.cpp
           drawing/palette.cpp drawing/plot.cpp drawing/plot_scale.cpp drawing/plot_svg.cpp
           story/extent.cpp story/ladder.cpp story/layers.cpp story/narration.cpp
           story/network_narration.cpp story/trace_index.cpp
-          text/csv.cpp text/line_breaking.cpp text/markdown.cpp text/markup.cpp text/unicode.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/message_files.inc
-          ${CMAKE_CURRENT_BINARY_DIR}/translation_files.inc
-  PUBLIC rdmalab::trace
+          text/csv.cpp text/line_breaking.cpp text/markdown.cpp text/markup.cpp
+  PUBLIC rdmalab::messages
   PRIVATE PkgConfig::md4c)
-target_include_directories(rdmalab_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(terminal)
 add_subdirectory(bench)

@@ -5,7 +5,7 @@ rdmalab_library(base
   SOURCES errors.cpp file_format.cpp files.cpp installation.cpp json.cpp json_text.cpp notices.cpp parallel.cpp
           process.cpp text.cpp units.cpp user_folders.cpp
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # Relative to the program, so that an installation can be moved.
 foreach(place LIBEXEC DATA)
