@@ -3,8 +3,6 @@
 #include "core/fabric/address_plan.hpp"
 #include "sim/tcpip/ip/icmp.hpp"
 
-#include <algorithm>
-
 namespace rdmalab::sim {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "sim/adapter/adapter.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace rdmalab::sim {

@@ -6,17 +6,13 @@
 #include "sim/adapter/host_stack.hpp"
 #include "sim/adapter/transport/queue_pair.hpp"
 #include "sim/adapter/verbs/completion_queue.hpp"
-#include "sim/adapter/verbs/limits.hpp"
 #include "sim/engine/table.hpp"
 #include "sim/link/node.hpp"
-
-#include <functional>
 
 namespace rdmalab::sim {
 
 struct ProtectionDomain {
     PdId id;
-    Opening& opening;
     std::uint32_t users = 0;
 };
 

@@ -2,6 +2,7 @@
 // As in Linux, the PSN in a REQ or a REP is the first that its sender expects to receive.
 
 #include "core/verbs/timers.hpp"
+#include "sim/adapter/verbs/limits.hpp"
 #include "sim/cm/connection_manager.hpp"
 
 #include <algorithm>

@@ -2,8 +2,6 @@
 
 #include "core/base/errors.hpp"
 
-#include <algorithm>
-
 namespace rdmalab::sim {
 
 std::uint32_t Credits::available(Time now) const {

@@ -33,7 +33,6 @@ public:
     Mac& operator=(const Mac&) = delete;
     virtual ~Mac() = default;
 
-    Port& port() const { return port_; }
     const MacCounters& counters() const { return counters_; }
 
     virtual std::uint8_t priority_of(const wire::Frame& frame) const = 0;

@@ -25,7 +25,6 @@ public:
     ~QueuePair();
 
     Adapter& adapter() const { return adapter_; }
-    Opening& opening() const { return opening_; }
     Owner& owner() const { return owner_; }
     AddressSpace& memory() const { return memory_; }
     Qpn number() const { return number_; }

@@ -7,6 +7,7 @@
 #include "sim/adapter/addressing/gid_table.hpp"
 #include "sim/adapter/addressing/next_hop.hpp"
 #include "sim/adapter/addressing/peers.hpp"
+#include "sim/adapter/verbs/limits.hpp"
 
 #include <utility>
 

@@ -8,7 +8,6 @@ namespace rdmalab::sim {
 
 struct Channel {
     ChannelId id;
-    Opening& opening;
     Fifo<CqId> fired{};
     std::uint32_t users = 0;
 };
@@ -31,7 +30,6 @@ public:
         : id_(id), opening_(opening), capacity_(capacity), channel_(channel) {}
 
     CqId id() const { return id_; }
-    Opening& opening() const { return opening_; }
     Channel* channel() const { return channel_; }
     std::uint32_t capacity() const { return capacity_; }
     bool has_completion() const { return visible_ > 0; }

@@ -1,6 +1,7 @@
 #include "sim/adapter/verbs/verbs.hpp"
 
 #include "sim/adapter/addressing/peers.hpp"
+#include "sim/adapter/verbs/limits.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -61,13 +62,13 @@ Verbs::Outcome<PdId> Verbs::allocate_pd() {
             check_count(ObjectKind::Pd, objects_.pds.size(), adapter_.profile().max_pd)) {
         return refuse(Errno::NoMemory, std::move(*problem));
     }
-    const PdId id = objects_.pds.add(objects_.pds.next_key(), opening_).id;
+    const PdId id = objects_.pds.add(objects_.pds.next_key()).id;
     adopt(ObjectKind::Pd, id.value);
     return id;
 }
 
 ChannelId Verbs::create_channel() {
-    const ChannelId id = objects_.channels.add(objects_.channels.next_key(), opening_).id;
+    const ChannelId id = objects_.channels.add(objects_.channels.next_key()).id;
     adopt(ObjectKind::Channel, id.value);
     return id;
 }

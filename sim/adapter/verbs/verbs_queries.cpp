@@ -1,6 +1,7 @@
 // The verbs that only read: of the device, its ports, and their tables.
 
 #include "sim/adapter/addressing/gid_table.hpp"
+#include "sim/adapter/verbs/limits.hpp"
 #include "sim/adapter/verbs/verbs.hpp"
 
 namespace rdmalab::sim {

@@ -2,7 +2,6 @@
 
 #include "core/wire/frame_codec.hpp"
 #include "sim/link/node.hpp"
-#include "sim/tcpip/ip/ip.hpp"
 #include "sim/tcpip/kernels.hpp"
 
 #include <algorithm>

@@ -3,8 +3,6 @@
 #include "core/wire/frame_codec.hpp"
 #include "sim/tcpip/ip/icmp.hpp"
 
-#include <algorithm>
-
 namespace rdmalab::sim {
 namespace {
 
