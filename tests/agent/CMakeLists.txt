@@ -1,3 +1,3 @@
 rdmalab_test(agent
   SOURCES administrator_test.cpp agent_test.cpp testbed.cpp
-  LIBRARIES rdmalab::sim)
+  LIBRARIES rdmalab::test_rig)

@@ -1,7 +1,5 @@
 #include "tests/agent/testbed.hpp"
 
-#include <algorithm>
-
 namespace rdmalab::test {
 namespace {
 
@@ -16,25 +14,10 @@ fabric::Fabric adjusted(const std::string& shape, const Testbed::Adjust& adjust)
 } // namespace
 
 Testbed::Testbed(const std::string& shape, const Adjust& adjust)
-    : recorder({.fabric = adjusted(shape, adjust)}, {}),
-      scheduler(world.engine, pulse, 120s, [](bool) { throw std::runtime_error("stuck"); }) {
-    network.bring_up();
-}
+    : NetworkSandbox(adjusted(shape, adjust), {}) {}
 
 sim::Port& Testbed::port(std::string_view name) const {
     return network.port(world.fabric().find_end_port(name));
-}
-
-void Testbed::run_for(Duration duration) {
-    const Time end = world.engine.now() + duration;
-    world.engine.at(end, [] {});
-    while (world.engine.step(end)) {
-    }
-}
-
-bool Testbed::has_finding(std::string_view id) const {
-    return std::ranges::any_of(recorder.trace().findings,
-                               [&](const trace::Finding& finding) { return finding.id == id; });
 }
 
 void without_manager(fabric::Fabric& fabric) {

@@ -2,13 +2,12 @@
 
 #include "sim/agent/inquirer.hpp"
 #include "sim/agent/ping_server.hpp"
-#include "sim/network.hpp"
-#include "tests/support/support.hpp"
+#include "tests/sim/sandbox.hpp"
 
 namespace rdmalab::test {
 
 /// A fabric's network, without programs, for tests that send their own MADs.
-struct Testbed {
+struct Testbed : NetworkSandbox {
     using Adjust = std::function<void(fabric::Fabric&)>;
 
     /// Its subnet managers, if `adjust` leaves any, have brought it up.
@@ -19,14 +18,6 @@ struct Testbed {
     sim::Agent& agent(std::string_view name) { return network.agent(port(name).node().id()); }
     Lid lid(std::string_view name) const { return port(name).lid(); }
     sim::Inquirer from(std::string_view name) { return {agent(name), port(name), scheduler}; }
-    void run_for(Duration duration);
-    bool has_finding(std::string_view id) const;
-
-    trace::Recorder recorder;
-    sim::World world{.recorder = recorder};
-    sim::Network network{world};
-    sim::Pulse pulse{nullptr, nullptr};
-    sim::Scheduler scheduler;
 };
 
 void without_manager(fabric::Fabric& fabric);

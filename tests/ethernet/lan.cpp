@@ -49,7 +49,7 @@ void Terminal::receive(sim::Port& at, sim::PacketPtr packet) {
 }
 
 Lan::Lan(const std::string& shape, const std::string& keys, trace::RecordingOptions options)
-    : recorder({.fabric = lan_fabric(shape, keys)}, options) {
+    : Sandbox(lan_fabric(shape, keys), options) {
     const auto fastest = sim::fastest_ethernet_links(world.fabric());
     std::vector<sim::Node*> nodes;
     for (const fabric::Node& each : world.fabric().nodes) {
@@ -102,36 +102,12 @@ void Lan::send(unsigned from, unsigned to, const Frames& frames) {
     }
 }
 
-void Lan::run() {
-    while (world.engine.step_waiting()) {
-    }
-}
-
-void Lan::run_for(Duration duration) {
-    const Time end = now() + duration;
-    world.engine.at(end, [] {});
-    while (world.engine.step(end)) {
-    }
-}
-
 std::size_t Lan::delivered() const {
     std::size_t count = 0;
     for (const Terminal& host : hosts) {
         count += host.arrivals.size();
     }
     return count;
-}
-
-const trace::Finding& Lan::finding(std::string_view id) const {
-    const auto found = std::ranges::find(trace().findings, id, &trace::Finding::id);
-    REQUIRE_MESSAGE(found != trace().findings.end(), rdmalab::join(findings(), ", "));
-    return *found;
-}
-
-std::string Lan::detail(std::string_view id, std::string_view name) const {
-    const auto& details = finding(id).details;
-    const auto found = std::ranges::find(details, name, &trace::Detail::name);
-    return found == details.end() ? "" : found->value;
 }
 
 std::string Lan::cause_at(unsigned host) const {

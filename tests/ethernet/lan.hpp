@@ -5,7 +5,7 @@
 #include "sim/ethernet/router.hpp"
 #include "sim/ethernet/topology.hpp"
 #include "sim/link/link.hpp"
-#include "tests/sim/rig.hpp"
+#include "tests/sim/sandbox.hpp"
 
 namespace rdmalab::test {
 
@@ -43,7 +43,7 @@ struct Frames {
     std::function<void(wire::Frame&)> change{};
 };
 
-struct Lan {
+struct Lan : Sandbox {
     /// `keys` follow "tech=roce,delay=1us" after the shape's own.
     explicit Lan(const std::string& shape, const std::string& keys = "",
                  trace::RecordingOptions options = {.events = true});
@@ -55,32 +55,16 @@ struct Lan {
 
     /// UDP, to the host's MAC address if it is in the same subnet, and else to the router's.
     void send(unsigned from, unsigned to, const Frames& frames = {});
-    /// Until nothing is left to happen.
-    void run();
-    void run_for(Duration duration);
-    Time now() const { return world.engine.now(); }
     std::size_t delivered() const;
 
-    const trace::Trace& trace() const { return recorder.trace(); }
-    Texts findings() const { return finding_ids(trace()); }
-    const trace::Finding& finding(std::string_view id) const;
-    std::string detail(std::string_view id, std::string_view name) const;
     /// What a timeout at this host would name as its cause.
     std::string cause_at(unsigned host) const;
 
     template <class Body>
     std::vector<trace::Event> events() const {
-        std::vector<trace::Event> found;
-        for (const trace::Event& event : trace().events) {
-            if (event.as<Body>() != nullptr) {
-                found.push_back(event);
-            }
-        }
-        return found;
+        return events_of<Body>(trace());
     }
 
-    trace::Recorder recorder;
-    sim::World world{.recorder = recorder};
     sim::Topology topology{world};
     std::deque<Terminal> hosts;
     std::deque<sim::EthernetSwitch> switches;

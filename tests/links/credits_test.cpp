@@ -69,7 +69,7 @@ TEST_CASE("samples of a long stall show it, and thin out rather than grow withou
     CHECK(samples.back().time > 990ms);
     CHECK(samples.back().stalled == samples.back().period);
     CHECK(samples.back().lanes.at(0).credits == 1024 - 15 * 65);
-    CHECK(bed.findings() == Texts{"samples-thinned"});
+    CHECK(bed.findings_and_notes() == Texts{"samples-thinned"});
 }
 
 /// Random traffic on a random ring, whose routes can deadlock, while things break and are mended.
@@ -164,7 +164,7 @@ TEST_CASE("every credit comes back, and every packet arrives in order or is drop
         }
         RC_ASSERT((with_multicast || arrived + bed.world.counters.drops == tempest.sent));
         stalls += bed.world.counters.credit_stalls;
-        for (const std::string& id : bed.findings()) {
+        for (const std::string& id : bed.findings_and_notes()) {
             causes.insert(id);
         }
     });

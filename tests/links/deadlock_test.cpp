@@ -32,7 +32,7 @@ TEST_CASE("routes that close a cycle deadlock, and the finding shows the cycle")
     ring.bed.run();
     CHECK(ring.arrived() < 4 * Roundabout::count);
     CHECK(ring.bed.world.counters.drops == 0);
-    CHECK(ring.bed.findings() == Texts{"credit-loop"});
+    CHECK(ring.bed.findings_and_notes() == Texts{"credit-loop"});
     CHECK(ring.bed.detail("credit-loop", "cycle") ==
           "s0:1 VL0 -> s1:1 VL0 -> s2:1 VL0 -> s3:1 VL0 -> s0:1 VL0");
     const trace::Event& event = ring.bed.trace()[ring.bed.finding("credit-loop").event.value()];
@@ -72,7 +72,7 @@ TEST_CASE("the same ring is no deadlock without the cycle, nor is a long wait") 
     bed.send(1, 0, {.count = 100});
     bed.run();
     CHECK(bed.hosts[0].arrivals.size() == 100);
-    CHECK(bed.findings().empty());
+    CHECK(bed.findings_and_notes().empty());
 }
 
 TEST_CASE("a change of lane at one link of the ring breaks the cycle") {
@@ -88,7 +88,7 @@ TEST_CASE("a change of lane at one link of the ring breaks the cycle") {
                  {.count = 100, .service_level = static_cast<std::uint8_t>(host >= 2)});
     }
     bed.run();
-    CHECK(bed.findings().empty());
+    CHECK(bed.findings_and_notes().empty());
     CHECK(bed.world.packets.in_use() == 0);
 }
 

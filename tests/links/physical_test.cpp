@@ -160,7 +160,7 @@ TEST_CASE("bit errors in SMPs and in data are findings of their own") {
     bed.send(0, 1, {.count = 2, .payload = 256, .is_management = true});
     bed.send(0, 1, {.count = 2});
     bed.run();
-    CHECK(bed.findings() == Texts{"bit-errors", "bit-errors"});
+    CHECK(bed.findings_and_notes() == Texts{"bit-errors", "bit-errors"});
 }
 
 TEST_CASE("a packet that was changed inside its sender passes every VCRC, and fails the ICRC") {
@@ -171,7 +171,7 @@ TEST_CASE("a packet that was changed inside its sender passes every VCRC, and fa
     CHECK(bed.hosts[1].arrivals.empty());
     CHECK(bed.switch_port(0, 3).counters().rcv_errors == 0);
     CHECK(bed.host_port(1).counters().rcv_errors == 1);
-    CHECK(bed.findings() == Texts{"fault-corrupt", "bad-crc"});
+    CHECK(bed.findings_and_notes() == Texts{"fault-corrupt", "bad-crc"});
 }
 
 } // namespace

@@ -22,7 +22,7 @@ struct Partitioned {
     Texts outcome(PKey key) {
         bed.send(0, 1, {.pkey = key});
         bed.run();
-        return bed.hosts[1].arrivals.empty() ? bed.findings() : Texts{"arrived"};
+        return bed.hosts[1].arrivals.empty() ? bed.findings_and_notes() : Texts{"arrived"};
     }
 
     Testbed bed{ring_of(1, 2)};
@@ -60,7 +60,7 @@ TEST_CASE("a packet without a way out is a relay error of the port that it came 
     bed.send(0, 0);
     bed.send(0, Testbed::everyone + 1);
     bed.run();
-    CHECK(bed.findings() == Texts{"no-route", "route-turns-back", "no-multicast-route"});
+    CHECK(bed.findings_and_notes() == Texts{"no-route", "route-turns-back", "no-multicast-route"});
     CHECK(bed.switch_port(0, 3).counters().rcv_switch_relay_errors == 3);
     bed.send(0, 7, {.payload = 256, .is_management = true});
     bed.run();
@@ -91,7 +91,7 @@ TEST_CASE("a switch without power takes its links down, and returns without rout
     CHECK(bed.switch_port(0, 3).counters().rcv_packets == 0);
     bed.send(0, 1);
     bed.run();
-    CHECK(bed.findings() == Texts{"switch-down", "no-route"});
+    CHECK(bed.findings_and_notes() == Texts{"switch-down", "no-route"});
 }
 
 } // namespace

@@ -36,7 +36,7 @@ void Station::receive(sim::Port& at, sim::PacketPtr packet) {
 }
 
 Testbed::Testbed(fabric::Fabric fabric, trace::RecordingOptions options)
-    : recorder({.fabric = std::move(fabric)}, options) {
+    : Sandbox(std::move(fabric), options) {
     std::vector<sim::Node*> nodes;
     for (const fabric::Node& node : world.fabric().nodes) {
         const auto id = id_at<NodeId>(nodes.size());
@@ -105,30 +105,6 @@ void Testbed::send(unsigned from, unsigned to, const Burst& burst) {
         packet->provenance.requester = {hosts[from].id(), Qpn{2}};
         hosts[from].send(host_port(from), std::move(packet));
     }
-}
-
-void Testbed::run() {
-    while (world.engine.step()) {
-    }
-}
-
-void Testbed::run_for(Duration duration) {
-    const Time end = world.engine.now() + duration;
-    world.engine.at(end, [] {});
-    while (world.engine.step(end)) {
-    }
-}
-
-const trace::Finding& Testbed::finding(std::string_view id) const {
-    const auto found = std::ranges::find(trace().findings, id, &trace::Finding::id);
-    REQUIRE_MESSAGE(found != trace().findings.end(), rdmalab::join(findings(), ", "));
-    return *found;
-}
-
-std::string Testbed::detail(std::string_view id, std::string_view name) const {
-    const auto& details = finding(id).details;
-    const auto found = std::ranges::find(details, name, &trace::Detail::name);
-    return found == details.end() ? "" : found->value;
 }
 
 } // namespace rdmalab::test

@@ -4,7 +4,7 @@
 
 #include "sim/link/link.hpp"
 #include "sim/switch/switch.hpp"
-#include "tests/sim/rig.hpp"
+#include "tests/sim/sandbox.hpp"
 
 namespace rdmalab::test {
 
@@ -38,7 +38,7 @@ struct Burst {
 };
 
 /// A fabric from `ring_of`, ACTIVE, and routed clockwise. Host N has LID N + 1.
-struct Testbed final : sim::Manageable {
+struct Testbed final : Sandbox, sim::Manageable {
     /// Sending to it reaches every other host.
     static constexpr unsigned everyone = first_multicast_lid.value - 1;
 
@@ -52,20 +52,10 @@ struct Testbed final : sim::Manageable {
     void set_all(const std::function<void(sim::Port::Settings&)>& change);
 
     void send(unsigned from, unsigned to, const Burst& burst = {});
-    /// Until nothing is left to happen.
-    void run();
-    void run_for(Duration duration);
-
-    const trace::Trace& trace() const { return recorder.trace(); }
-    Texts findings() const { return finding_ids(trace(), trace::Severity::Note); }
-    const trace::Finding& finding(std::string_view id) const;
-    std::string detail(std::string_view id, std::string_view name) const;
 
     void on_management_packet(sim::Port& /*port*/, sim::PacketPtr /*packet*/) override {}
     void on_link_changed(sim::Port& port) override;
 
-    trace::Recorder recorder;
-    sim::World world{.recorder = recorder};
     std::deque<Station> hosts;
     std::deque<sim::Switch> switches;
     std::deque<sim::Link> links;

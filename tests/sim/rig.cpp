@@ -8,14 +8,6 @@ namespace {
 constexpr Flags<Access> everything =
     Access::LocalWrite | Access::RemoteWrite | Access::RemoteRead | Access::RemoteAtomic;
 
-const trace::Finding& last_with(const trace::Trace& trace, std::string_view id) {
-    const auto found =
-        std::ranges::find(trace.findings.rbegin(), trace.findings.rend(), id, &trace::Finding::id);
-    REQUIRE_MESSAGE(found != trace.findings.rend(),
-                    rdmalab::join(finding_ids(trace, trace::Severity::Note), ", "));
-    return *found;
-}
-
 std::unique_ptr<sim::Simulation> simulation_for(const RigOptions& options) {
     if (!options.adjust) {
         return sim::open(options.fabric, options.simulation);
@@ -90,36 +82,18 @@ Texts Rig::packets() const {
     return sent;
 }
 
-Texts finding_ids(const trace::Trace& trace, trace::Severity least) {
-    Texts ids;
-    for (const trace::Finding& finding : trace.findings) {
-        if (finding.severity >= least) {
-            ids.push_back(finding.id);
-        }
-    }
-    return ids;
-}
-
 Texts Rig::findings(trace::Severity least) const {
     return finding_ids(simulation->trace(), least);
 }
 
 Texts Rig::chain(std::string_view id) const {
-    const trace::Trace& trace = simulation->trace();
-    Texts ids{std::string(id)};
-    for (auto root = last_with(trace, id).because; root; root = trace[*root].because) {
-        ids.push_back(trace[*root].id);
-    }
+    Texts ids = causes_of(simulation->trace(), id);
+    ids.emplace(ids.begin(), id);
     return ids;
 }
 
 std::string Rig::detail(std::string_view id, std::string_view name) const {
-    for (const trace::Detail& detail : last_with(simulation->trace(), id).details) {
-        if (detail.name == name) {
-            return detail.value;
-        }
-    }
-    return {};
+    return detail_of(simulation->trace(), id, name);
 }
 
 } // namespace rdmalab::test

@@ -1,15 +1,13 @@
 #pragma once
 
 #include "sim/simulation.hpp"
-#include "tests/support/support.hpp"
+#include "tests/sim/findings.hpp"
 #include "verbs_api/verbs.hpp"
 
 #include <algorithm>
 #include <deque>
 
 namespace rdmalab::test {
-
-using Texts = std::vector<std::string>;
 
 /// One host's objects, with a region that allows everything.
 struct End {
@@ -61,13 +59,7 @@ struct Rig {
 
     template <class Body>
     std::vector<trace::Event> events() const {
-        std::vector<trace::Event> found;
-        for (const trace::Event& event : simulation->trace().events) {
-            if (event.as<Body>() != nullptr && event.time >= start) {
-                found.push_back(event);
-            }
-        }
-        return found;
+        return events_of<Body>(simulation->trace(), start);
     }
 
     std::unique_ptr<sim::Simulation> simulation;
@@ -76,7 +68,5 @@ struct Rig {
     /// When the subnet was up and the ends were made.
     Time start;
 };
-
-Texts finding_ids(const trace::Trace& trace, trace::Severity least = trace::Severity::Warning);
 
 } // namespace rdmalab::test

@@ -28,11 +28,7 @@ bool delivers(const sim::Port* from, const sim::Port* to, Lid lid) {
 } // namespace
 
 Lab::Lab(fabric::Fabric fabric)
-    : recorder({.fabric = std::move(fabric)}, {.events = true, .management_packets = false}),
-      scheduler(world.engine, pulse, 1h,
-                [](bool /*time is up*/) { throw std::runtime_error("stuck"); }) {
-    network.bring_up();
-}
+    : NetworkSandbox(std::move(fabric), {.events = true, .management_packets = false}) {}
 
 std::vector<Lid> Lab::lids() const {
     std::vector<Lid> all;
@@ -110,16 +106,6 @@ std::string Lab::masters() const {
         }
     }
     return rdmalab::join(names, " ");
-}
-
-std::vector<std::string> Lab::findings(trace::Severity least) const {
-    std::vector<std::string> ids;
-    for (const trace::Finding& finding : recorder.trace().findings) {
-        if (finding.severity >= least) {
-            ids.push_back(finding.id);
-        }
-    }
-    return ids;
 }
 
 std::string Lab::phases() const {

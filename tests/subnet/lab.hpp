@@ -1,14 +1,12 @@
 #pragma once
 
-#include "sim/engine/scheduler.hpp"
-#include "sim/network.hpp"
 #include "sim/operator.hpp"
-#include "tests/support/support.hpp"
+#include "tests/sim/sandbox.hpp"
 
 namespace rdmalab::test {
 
 /// A fabric that has been brought up, whose ports and switches a test can look into.
-struct Lab {
+struct Lab : NetworkSandbox {
     explicit Lab(fabric::Fabric fabric);
     explicit Lab(const std::string& shape) : Lab(fabric::load(shape).fabric) {}
 
@@ -23,7 +21,6 @@ struct Lab {
     /// Of every switch and every cabled port of an adapter.
     std::vector<Lid> lids() const;
 
-    void inject(const std::string& fault) { network.inject(fabric::parse_fault(fault)); }
     /// Injects the fault, and returns how long the managers took to deal with it.
     Duration change(const std::string& fault);
     void wait(Duration duration);
@@ -35,7 +32,6 @@ struct Lab {
     std::string route(std::string_view from, std::string_view to);
     /// Where the trace says that masters run, as "h0 h2".
     std::string masters() const;
-    std::vector<std::string> findings(trace::Severity least = trace::Severity::Warning) const;
 
     /// Those since the last call of `forget_events`.
     template <class Body>
@@ -52,11 +48,6 @@ struct Lab {
     /// Of the sweeps among those events, as "check done".
     std::string phases() const;
 
-    trace::Recorder recorder;
-    sim::World world{.recorder = recorder};
-    sim::Network network{world};
-    sim::Pulse pulse{nullptr, nullptr};
-    sim::Scheduler scheduler;
     sim::Operator shell{network, scheduler};
     std::size_t first_event = 0;
 };

@@ -1,4 +1,4 @@
 rdmalab_test(tcp
   SOURCES conversation.cpp fabric_test.cpp opening_test.cpp property_test.cpp sockets_test.cpp
           transfer_test.cpp
-  LIBRARIES rdmalab::sim rdmalab::hw)
+  LIBRARIES rdmalab::test_rig rdmalab::hw)

@@ -34,9 +34,8 @@ Duration transfer(sim::Simulation& simulation, Ends& ends, const Bytes& sent,
 }
 
 std::string root_of(Backend& backend, std::string_view id) {
-    const trace::Finding* finding = finding_in(backend, id);
-    REQUIRE_MESSAGE(finding != nullptr, id);
-    return finding->because ? backend.trace()[*finding->because].id : "";
+    const Texts causes = causes_of(backend.trace(), id);
+    return causes.empty() ? "" : causes.front();
 }
 
 std::string in_hex(const Bytes& bytes) {
@@ -191,7 +190,7 @@ TEST_CASE("a lost segment costs a round trip, but a lost last one costs a timeou
     Ends ends = connect_pair(*simulation);
     simulation->inject(fabric::parse_fault("drop:from=h0,nth=5"));
     CHECK(transfer(*simulation, ends, stream_of(50'000)) < 1ms);
-    CHECK(finding_in(*simulation, "tcp-timeout") == nullptr);
+    CHECK_FALSE(has_finding(simulation->trace(), "tcp-timeout"));
 
     simulation->host("h0").sleep_for(50ms);
     simulation->inject(fabric::parse_fault("drop:from=h0"));
@@ -221,8 +220,8 @@ TEST_CASE("a gateway with a smaller MTU teaches the sender a smaller segment") {
     CHECK(ends.client.tcp_info().value().mss == 1992);
     transfer(*simulation, ends, stream_of(50'000), "h0", "h2");
     CHECK(ends.client.tcp_info().value().mss == 1448);
-    CHECK(finding_in(*simulation, "ip-needs-fragments") != nullptr);
-    CHECK(finding_in(*simulation, "tcp-path-mtu") != nullptr);
+    CHECK(has_finding(simulation->trace(), "ip-needs-fragments"));
+    CHECK(has_finding(simulation->trace(), "tcp-path-mtu"));
 }
 
 TEST_CASE("a switch with a smaller MTU says nothing, so only short messages get through") {
@@ -278,7 +277,7 @@ TEST_CASE("two short writes and then a read wait 40 ms, unless NODELAY is set") 
         }
         // The first round is acknowledged at once.
         CHECK((simulation->now() - start) / 40ms == (no_delay ? 0 : 2));
-        CHECK((finding_in(*simulation, "tcp-nagle-delay") == nullptr) == no_delay);
+        CHECK(has_finding(simulation->trace(), "tcp-nagle-delay") != no_delay);
     }
 }
 
@@ -288,11 +287,11 @@ TEST_CASE("a reader that has stopped is named, and so is a wait that cannot end"
     Bytes buffer(5'000'000);
     SUBCASE("no one reads") {
         CHECK(ends.client.send(buffer, 1s).value() < buffer.size());
-        CHECK(finding_in(*simulation, "tcp-zero-window") != nullptr);
+        CHECK(has_finding(simulation->trace(), "tcp-zero-window"));
     }
     SUBCASE("no one writes") {
         CHECK_THROWS_AS(static_cast<void>(ends.client.receive(buffer)), RunStuck);
-        CHECK(finding_in(*simulation, "stuck-on-connection") != nullptr);
+        CHECK(has_finding(simulation->trace(), "stuck-on-connection"));
     }
 }
 

@@ -130,7 +130,7 @@ TEST_CASE("a port without a listener refuses, and the socket can try again") {
         server.bind({.ip = scene.address}).value();
         Socket client = scene.h0.open_socket().value();
         CHECK(client.connect(server.local_address()).code() == Errno::Refused);
-        CHECK(finding_in(scene.backend, "tcp-refused") != nullptr);
+        CHECK(has_finding(scene.backend.trace(), "tcp-refused"));
         server.listen().value();
         CHECK(client.connect(server.local_address()).code() == Errno::Ok);
         CHECK(client.connect(server.local_address()).code() == Errno::Connected);
@@ -192,7 +192,7 @@ TEST_CASE("a reset is told once, after what had come before it") {
         CHECK(receive_error(client) == Errno::ConnectionReset);
         CHECK(text_from(client, 4).empty());
         CHECK(client.send(bytes_of("x")).code() == Errno::BrokenPipe);
-        CHECK(finding_in(scene.backend, "tcp-reset") != nullptr);
+        CHECK(has_finding(scene.backend.trace(), "tcp-reset"));
     });
 }
 

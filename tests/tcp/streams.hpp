@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/support/support.hpp"
+#include "tests/sim/findings.hpp"
 #include "verbs_api/verbs.hpp"
 
 #include <algorithm>
@@ -39,13 +39,6 @@ inline Ends connect_to(Socket& listener, Host& from) {
     Socket client = from.open_socket().value();
     client.connect(listener.local_address()).value();
     return {std::move(client), listener.accept().value()};
-}
-
-/// The first with that id, or null.
-inline const trace::Finding* finding_in(Backend& backend, std::string_view id) {
-    const auto& findings = backend.trace().findings;
-    const auto found = std::ranges::find(findings, id, &trace::Finding::id);
-    return found == findings.end() ? nullptr : &*found;
 }
 
 } // namespace rdmalab::test

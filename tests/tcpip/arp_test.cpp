@@ -28,7 +28,7 @@ TEST_CASE("ARP asks once, and both hosts learn from it") {
     CHECK(second.round_trip < first.round_trip);
     CHECK(second.from == hosts.address(1));
     CHECK(second.ttl == 64);
-    CHECK(hosts.findings() == Texts{});
+    CHECK(hosts.findings_and_notes() == Texts{});
     CHECK_MESSAGE(hosts.network.kernels().find(HostId{2}) == nullptr, "a bystander has no kernel");
 }
 
@@ -40,7 +40,7 @@ TEST_CASE("ARP gives up after three requests a second apart") {
     const auto asked = times_of(hosts, "ARP request");
     REQUIRE(asked.size() == 3);
     CHECK(asked[2] - asked[1] == 1s);
-    CHECK(hosts.findings() == Texts{"arp-no-answer"});
+    CHECK(hosts.findings_and_notes() == Texts{"arp-no-answer"});
 }
 
 TEST_CASE("a lost ARP request costs a second") {
@@ -127,7 +127,7 @@ TEST_CASE("a port has the address of the mode that it is in") {
         hosts.ping(0, {.to = hosts.world.addresses.at(port, LinkLayer::Ethernet).address}).error ==
         Errno::Ok);
     CHECK(hosts.ping(0, {.to = on_infiniband}).error == Errno::NetworkUnreachable);
-    CHECK(hosts.findings().back() == "ip-no-route");
+    CHECK(hosts.findings_and_notes().back() == "ip-no-route");
 }
 
 } // namespace

@@ -11,10 +11,8 @@ Hosts::Hosts(const std::string& shape, trace::RecordingOptions recording)
     : Hosts(fabric::load(shape).fabric, recording) {}
 
 Hosts::Hosts(fabric::Fabric fabric, trace::RecordingOptions recording)
-    : recorder({.fabric = std::move(fabric)},
-               {.events = recording.events, .management_packets = false}) {
+    : NetworkSandbox(std::move(fabric), {.events = recording.events, .management_packets = false}) {
     world.sampler.set_period(recording.sample_period, {});
-    network.bring_up();
 }
 
 IpAddress Hosts::address(std::uint32_t host, std::string_view interface) const {
@@ -27,15 +25,8 @@ IpAddress Hosts::address(std::uint32_t host, std::string_view interface) const {
     return {};
 }
 
-void Hosts::run_for(Duration duration) {
-    const Time end = now() + duration;
-    world.engine.at(end, [] {});
-    while (world.engine.step(end)) {
-    }
-}
-
 void Hosts::fault(const std::string& text) {
-    network.inject(fabric::parse_fault(text));
+    inject(text);
     run_for({});
 }
 
@@ -58,30 +49,6 @@ Texts Hosts::packets() const {
         }
     }
     return all;
-}
-
-Texts Hosts::findings() const {
-    Texts ids;
-    for (const trace::Finding& each : trace().findings) {
-        ids.push_back(each.id);
-    }
-    return ids;
-}
-
-const trace::Finding& Hosts::finding(std::string_view id) const {
-    const auto& all = trace().findings;
-    const auto last = std::find_if(all.rbegin(), all.rend(),
-                                   [&](const trace::Finding& each) { return each.id == id; });
-    REQUIRE_MESSAGE((last != all.rend()), id, " is not among ", findings());
-    return *last;
-}
-
-Texts Hosts::causes(std::string_view id) const {
-    Texts ids;
-    for (auto because = finding(id).because; because; because = trace()[*because].because) {
-        ids.push_back(trace()[*because].id);
-    }
-    return ids;
 }
 
 Texts Hosts::tshark(const std::string& filter, const Texts& fields) const {

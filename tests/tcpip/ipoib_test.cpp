@@ -26,7 +26,7 @@ TEST_CASE("IPoIB does not exist until it is used, and then only on the hosts tha
     CHECK(hosts[1].route(hosts.address(2))->mtu == 2044);
     CHECK(std::vector{qps_of(hosts, 0), qps_of(hosts, 1), qps_of(hosts, 2), qps_of(hosts, 3)} ==
           std::vector<std::size_t>{0, 1, 1, 0});
-    CHECK(hosts.findings() == Texts{});
+    CHECK(hosts.findings_and_notes() == Texts{});
     CHECK(hosts.packets() == Texts{"h1 SubnAdmSet(MCMemberRecord)", "h2 SubnAdmSet(MCMemberRecord)",
                                    "h0 SubnAdmGetResp(MCMemberRecord)",
                                    "h0 SubnAdmGetResp(MCMemberRecord)", "h1 ARP request (IPoIB)",
@@ -132,7 +132,7 @@ TEST_CASE("a gateway forwards between InfiniBand and Ethernet, and pays for it")
     CHECK(result.ttl == 63);
     CHECK(hosts[1].cpu().spent(trace::KernelWork::Forward) == 2 * hosts[1].cpu().costs().forward);
     CHECK(hosts[1].cpu().copied_bytes() == 0);
-    CHECK(hosts.findings() == Texts{});
+    CHECK(hosts.findings_and_notes() == Texts{});
 
     const auto first_hop = hosts.ping(2, {.to = hosts.address(0), .ttl = 1});
     CHECK(first_hop.ttl_exceeded);
@@ -156,7 +156,7 @@ TEST_CASE("a sender learns the narrower MTU beyond a gateway") {
     };
     CHECK_MESSAGE(deliveries(5000) == 1, "the gateway cuts fragments up further");
     CHECK(deliveries(2000) == 0);
-    CHECK(hosts.findings() == Texts{"ip-needs-fragments"});
+    CHECK(hosts.findings_and_notes() == Texts{"ip-needs-fragments"});
     CHECK(sender.take_error() == Errno::MessageSize);
     CHECK(hosts[0].route(hosts.address(2))->mtu == 1500);
     CHECK(deliveries(2000) == 1);
@@ -171,7 +171,7 @@ TEST_CASE("a gateway with forwarding off is named as the cause") {
 
     Hosts apart("direct:tech=ib+roce");
     CHECK(apart.ping(0, {.to = apart.address(1)}).error == Errno::NetworkUnreachable);
-    CHECK(apart.findings().back() == "ip-other-network");
+    CHECK(apart.findings_and_notes().back() == "ip-other-network");
 }
 
 TEST_CASE("a gateway whose port has changed its mode says so") {

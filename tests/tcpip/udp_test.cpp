@@ -33,7 +33,7 @@ TEST_CASE("a datagram of any length arrives whole, on every kind of interface") 
             CHECK_MESSAGE((drain(pair.receiver) == std::vector<Bytes>{counting_bytes(length)}),
                           length);
         }
-        CHECK(pair.findings() == Texts{});
+        CHECK(pair.findings_and_notes() == Texts{});
         CHECK(pair.world.packets.in_use() == 0);
     }
 }
@@ -57,7 +57,7 @@ TEST_CASE("a lost fragment loses its datagram, and the rest are given up after 3
     pair.sender.send(counting_bytes(4001));
     pair.run_for(29s);
     CHECK(drain(pair.receiver) == std::vector<Bytes>{counting_bytes(4001)});
-    CHECK(pair.findings() == Texts{"fault-drop"});
+    CHECK(pair.findings_and_notes() == Texts{"fault-drop"});
     pair.run_for(2s);
     CHECK(pair.causes("ip-reassembly-timeout") == Texts{"fault-drop"});
     CHECK(pair.world.packets.in_use() == 0);
@@ -102,9 +102,9 @@ TEST_CASE("UDP's calls refuse what Linux refuses, and say why") {
     pair.sender.dont_fragment = true;
     CHECK(pair.sender.send(Bytes(1473)) == Errno::MessageSize);
     CHECK(pair.sender.send(Bytes(1472)) == Errno::Ok);
-    CHECK(pair.findings() == Texts{"udp-no-destination", "udp-port-in-use", "udp-not-own-address",
-                                   "udp-bound-already", "ip-no-route", "ip-too-long",
-                                   "ip-too-long"});
+    CHECK(pair.findings_and_notes() == Texts{"udp-no-destination", "udp-port-in-use",
+                                             "udp-not-own-address", "udp-bound-already",
+                                             "ip-no-route", "ip-too-long", "ip-too-long"});
 }
 
 TEST_CASE("a socket that is not read overflows") {
@@ -131,7 +131,7 @@ TEST_CASE("the management port runs at 1 Gb/s, and holds its sender back") {
     }
     // A full frame takes 1538 bytes of the link.
     CHECK(arrived == doctest::Approx(1e7 / (1538 * 8)).epsilon(0.01));
-    CHECK(pair.findings() == Texts{});
+    CHECK(pair.findings_and_notes() == Texts{});
 }
 
 TEST_CASE("two senders overflow the management switch") {
@@ -148,7 +148,7 @@ TEST_CASE("two senders overflow the management switch") {
     }
     hosts.run_for(20ms);
     CHECK(drain(sockets[0]).size() + hosts.world.counters.drops == 1000);
-    CHECK(hosts.findings().at(0) == "management-congested");
+    CHECK(hosts.findings_and_notes().at(0) == "management-congested");
 }
 
 TEST_CASE("a send buffer larger than the interface's queue loses packets at home") {
