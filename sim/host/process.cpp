@@ -127,7 +127,9 @@ bool Process::wait(const std::function<bool()>& ready, Duration timeout,
     const Time since = idling_.until == now() ? idling_.since : now();
     const std::function explain = [&] {
         Problem problem = stuck();
-        problem.details.emplace_back("since", since);
+        if (std::ranges::count(problem.details, "since", &trace::Detail::name) == 0) {
+            problem.details.emplace_back("since", since);
+        }
         if (const auto isolation = report_isolation()) {
             problem.because = isolation;
         }

@@ -12,6 +12,12 @@ namespace rdmalab::sim {
 
 class Processes;
 
+/// For a call that waits again after each wake-up, and has been at it since before the last.
+inline Problem waiting_since(Time began, Problem problem) {
+    problem.details.emplace_back("since", began);
+    return problem;
+}
+
 /// The process on a host that programs run in. It turns models that never block into calls that
 /// do, and charges them CPU time.
 class Process final : public driver::Host {

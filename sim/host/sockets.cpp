@@ -83,7 +83,11 @@ Errno BlockingSockets::persist(SocketId id, SocketCall call, Time deadline,
     const Signal& changed = process_.owner().changed;
     const bool reads = call == SocketCall::Accept || call == SocketCall::Receive;
     const auto is_ready = [&] { return reads ? socket.is_readable() : socket.is_writable(); };
-    const auto explain = [&] { return stuck(id, call); };
+    const Time began = kernel_.now();
+    // A call that may not wait is one of a loop's, and the process knows when that began.
+    const auto explain = [&] {
+        return deadline > began ? waiting_since(began, stuck(id, call)) : stuck(id, call);
+    };
     if (deadline <= kernel_.now() && call != SocketCall::Send &&
         !process_.await(is_ready, {}, explain)) {
         reads ? socket.stop_reading() : socket.stop_writing();

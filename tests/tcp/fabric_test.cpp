@@ -289,9 +289,11 @@ TEST_CASE("a reader that has stopped is named, and so is a wait that cannot end"
         CHECK(ends.client.send(buffer, 1s).value() < buffer.size());
         CHECK(has_finding(simulation->trace(), "tcp-zero-window"));
     }
-    SUBCASE("no one writes") {
+    SUBCASE("no one writes, and the ACK of what it sent wakes it in vain") {
+        ends.client.send(bytes_of("hello")).value();
+        const Time began = simulation->now();
         CHECK_THROWS_AS(static_cast<void>(ends.client.receive(buffer)), RunStuck);
-        CHECK(has_finding(simulation->trace(), "stuck-on-connection"));
+        CHECK(detail_of(simulation->trace(), "stuck-on-connection", "since") == to_text(began));
     }
 }
 

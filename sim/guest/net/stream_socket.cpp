@@ -150,6 +150,7 @@ Errno StreamSocket::persist(Thread& thread, SocketCall call, Time deadline,
                             const std::function<Errno()>& attempt) {
     Call running(tcp_, call == SocketCall::Accept || call == SocketCall::Receive);
     const auto stuck = [&] { return explain(call); };
+    const Time began = thread.now();
     // A look that finds nothing may be one of a loop's.
     const auto gets_further = [&] {
         return running.is_ready() ||
@@ -172,7 +173,7 @@ Errno StreamSocket::persist(Thread& thread, SocketCall call, Time deadline,
             return Errno::Again;
         } else {
             thread.wait(has_changed, deadline == forever ? forever : deadline - thread.now(),
-                        stuck);
+                        [&] { return sim::waiting_since(began, stuck()); });
         }
     }
 }
