@@ -27,7 +27,8 @@ std::optional<std::vector<PathEnd>> ends_named(const SaQuery& query, std::option
     }
     std::vector<PathEnd> ends;
     for (const Subnet::Vertex& vertex : query.subnet.vertices) {
-        if ((!gid || &vertex == named) && (!lid || vertex.owns(*lid)) && query.may_see(vertex)) {
+        if (vertex.lid != Lid{} && (!gid || &vertex == named) && (!lid || vertex.owns(*lid)) &&
+            query.may_see(vertex)) {
             ends.push_back({&vertex, lid.value_or(vertex.lid), lid ? 1 : vertex.lid_count()});
         }
     }

@@ -4,6 +4,24 @@
 #include <span>
 
 namespace rdmalab::sim {
+namespace {
+
+/// `holder` is the port that has the LID which this one `had`.
+Problem explain_new_lid(const Subnet::Vertex& vertex, Lid had, std::optional<Guid> holder) {
+    Problem problem{.details = {{"port", vertex.name()}, {"old", had}, {"new", vertex.lid}}};
+    if (holder && had.value % vertex.lid_count() == 0) {
+        problem.id = "duplicate-lid";
+        problem.severity = Severity::Warning;
+        problem.details.emplace_back("other", *holder);
+    } else {
+        problem.id = "lid-does-not-fit";
+        problem.severity = Severity::Note;
+        problem.details.emplace_back("lmc", vertex.lmc);
+    }
+    return problem;
+}
+
+} // namespace
 
 bool LidBook::take(Subnet::Vertex& vertex, std::size_t lid) {
     const std::size_t end = lid + vertex.lid_count();
@@ -28,8 +46,10 @@ std::vector<Problem> LidBook::assign(Subnet& subnet, std::uint8_t lmc) {
         }
     }
     std::vector<Subnet::Vertex*> wanting;
+    std::size_t needed = 0;
     for (Subnet::Vertex& vertex : subnet.vertices) {
         vertex.lmc = vertex.is_switch() ? 0 : lmc;
+        needed += vertex.lid_count();
         const auto& info = vertex.addressed_info();
         if (const auto known = given_.find(vertex.node.port_guid); known != given_.end()) {
             vertex.lid = known->second;
@@ -37,8 +57,16 @@ std::vector<Problem> LidBook::assign(Subnet& subnet, std::uint8_t lmc) {
             wanting.push_back(&vertex);
         }
     }
+    if (needed >= limit_) {
+        // A switch without a LID would take down the ports that do get one, and routes between
+        // them.
+        std::ranges::stable_partition(wanting, [&](const Subnet::Vertex* vertex) {
+            return vertex->is_switch() || vertex == &subnet.vertices.front();
+        });
+    }
 
     std::vector<Problem> problems;
+    std::vector<const Subnet::Vertex*> left_out;
     // Where the search for a single LID has got to, and that for a range.
     std::size_t next_single = 0;
     std::size_t next_range = 0;
@@ -49,24 +77,21 @@ std::vector<Problem> LidBook::assign(Subnet& subnet, std::uint8_t lmc) {
         while (next < limit_ && !take(*vertex, next)) {
             next += vertex->lid_count();
         }
-        Problem problem{.details = {{"port", vertex->name()}}, .severity = Severity::Warning};
         if (vertex->lid == Lid{}) {
             vertex->lmc = 0;
-            problem.id = "out-of-lids";
-            problem.details.insert(problem.details.end(), {{"lids", limit_ - 1}, {"lmc", lmc}});
-        } else if (had == Lid{}) {
-            continue;
-        } else if (holder && had.value % vertex->lid_count() == 0) {
-            problem.id = "duplicate-lid";
-            problem.details.insert(problem.details.end(),
-                                   {{"old", had}, {"new", vertex->lid}, {"other", *holder}});
-        } else {
-            problem.id = "lid-does-not-fit";
-            problem.severity = Severity::Note;
-            problem.details.insert(problem.details.end(),
-                                   {{"old", had}, {"new", vertex->lid}, {"lmc", vertex->lmc}});
+            left_out.push_back(vertex);
+        } else if (had != Lid{}) {
+            problems.push_back(explain_new_lid(*vertex, had, holder));
         }
-        problems.push_back(std::move(problem));
+    }
+    if (!left_out.empty()) {
+        problems.push_back({.id = "out-of-lids",
+                            .details = {{"port", left_out.front()->name()},
+                                        {"ports", left_out.size()},
+                                        {"needed", needed},
+                                        {"lids", limit_ - 1},
+                                        {"lmc", lmc}},
+                            .severity = Severity::Warning});
     }
     return problems;
 }

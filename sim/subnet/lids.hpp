@@ -12,7 +12,8 @@ namespace rdmalab::sim {
 class LidBook {
 public:
     /// Sets each vertex's `lid` and `lmc`. A port that is new to the book keeps the LID that it
-    /// has, if that is free and a multiple of 2^lmc. One for which none is left gets 0.
+    /// has, if that is free and a multiple of 2^lmc. If there are too few, the manager
+    /// and the switches are served first, and the ports that are left get 0.
     std::vector<Problem> assign(Subnet& subnet, std::uint8_t lmc);
 
 private:

@@ -465,3 +465,17 @@ TEST_CASE("when the LIDs run out, the rest of the ports get none") {
     CHECK(problems[0].id == "out-of-lids");
     CHECK(drawing.subnet.vertices.back().lid == Lid{});
 }
+
+TEST_CASE("when the LIDs run out, switches that were found after the hosts still get theirs") {
+    Drawing drawing = two_tiers(4, 2, 4);
+    auto& vertices = drawing.subnet.vertices;
+    std::ranges::stable_partition(vertices, [](const auto& vertex) { return !vertex.is_switch(); });
+    vertices.back().switch_info.linear_capacity = 16;
+    const auto problems = sim::LidBook().assign(drawing.subnet, 2);
+    CHECK(problems.size() == 1);
+    CHECK(vertices.front().lid != Lid{});
+    for (const Subnet::Vertex& vertex : vertices) {
+        CHECK((vertex.lid != Lid{} || !vertex.is_switch()));
+        CHECK_FALSE(vertex.owns(Lid{}));
+    }
+}

@@ -345,3 +345,21 @@ TEST_CASE("a wrong Q_Key is counted and trapped, and the manager represses that 
     CHECK(notice.offender.dest_qp == rig.b.qp.qpn());
     CHECK(shell.inquirer_at(shell.port("h0")).get<wire::PortInfo>(h1).value().qkey_violations == 2);
 }
+
+TEST_CASE("a subnet with more ports than LIDs works up to the last unicast LID") {
+    Lab lab("leaf-spine:leaves=2,spines=1,hosts=390,lmc=7");
+    CHECK(lab.findings() == Texts{"out-of-lids"});
+    CHECK(lab.detail("out-of-lids", "ports") == "7");
+    CHECK(lab.detail("out-of-lids", "needed") == "49923");
+    CHECK(lab.port("h382").owns(Lid{0xbfff}));
+    CHECK(lab.shell.trace_route(lab.ref("h0"), Lid{0xbfff}).end == sim::TracedRoute::End::Arrived);
+    CHECK(lab.lid("h383") == Lid{});
+    CHECK(lab.port("h383").state() == PortState::Init);
+
+    const auto paths =
+        lab.shell.inquirer_at(lab.ref("h0"))
+            .records(wire::PathRecord{.dgid = lab.port("h0").gid(), .sgid = lab.port("h383").gid()},
+                     wire::mask_of(wire::PathRecord::Component::Dgid,
+                                   wire::PathRecord::Component::Sgid));
+    CHECK(paths.value().records.empty());
+}
