@@ -127,7 +127,7 @@ TEST_CASE("a cable that limits its link is named") {
                                     {"splitter-1m", "link-limited-by-splitter"}}) {
         auto fabric = ring_of(1, 2);
         fabric.links[0].cable = fabric::parse_cable(cable).value();
-        CHECK(Testbed(fabric).findings() == Texts{id});
+        CHECK(Testbed(fabric).findings_and_notes() == Texts{id});
     }
 }
 

@@ -52,7 +52,7 @@ public:
 
 private:
     void on_state(TcpState /*from*/, TcpState /*to*/) override {}
-    void on_repair(TcpRepair /*why*/, tcp::Position /*at*/, Duration /*waited*/) override {}
+    void on_repair(trace::TcpRepair /*why*/, tcp::Position /*at*/, Duration /*waited*/) override {}
     void on_nagle_delay(Duration /*waited*/) override {}
     void on_failure(Errno error) override { failure = error; }
 
