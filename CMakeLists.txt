@@ -59,7 +59,7 @@ foreach(target flow traffic views)
   target_compile_options(rdmalab_${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 foreach(target guest lessons compare programs bench_views compare_views traffic_views terminal panels
-               workbench gui)
+               workbench gui window)
   target_compile_options(rdmalab_${target} PRIVATE $<$<CONFIG:Release>:-Og>)
 endforeach()
 target_compile_options(rdmalab PRIVATE $<$<CONFIG:Release>:-Og>)

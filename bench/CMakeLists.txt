@@ -5,7 +5,7 @@ add_subdirectory(calibration)
 rdmalab_library(ibsim SOURCES ibsim.cpp PUBLIC rdmalab::fabric)
 rdmalab_program(bring_up SOURCES bring_up.cpp LIBRARIES rdmalab::ibsim rdmalab::sim)
 
-if(RDMALAB_HAS_GUI)
+if(TARGET rdmalab::imgui)
   rdmalab_program(gui_cost SOURCES gui_cost.cpp
-    LIBRARIES rdmalab::gui rdmalab::sim rdmalab::traffic PkgConfig::imgui)
+    LIBRARIES rdmalab::window rdmalab::sim rdmalab::traffic rdmalab::imgui)
 endif()

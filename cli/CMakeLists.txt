@@ -10,7 +10,7 @@ rdmalab_program(rdmalab
           grade/apart.cpp grade/command.cpp grade/marks.cpp grade/sheets.cpp
           kept/channel.cpp kept/commands.cpp kept/server.cpp kept/terminal.cpp
           shell/completion.cpp shell/manual.cpp
-  LIBRARIES rdmalab::bench_views rdmalab::compare_views rdmalab::flow rdmalab::gui rdmalab::terminal
+  LIBRARIES rdmalab::bench_views rdmalab::compare_views rdmalab::flow rdmalab::window rdmalab::terminal
             rdmalab::programs rdmalab::traffic_views CLI11::CLI11)
 set_target_properties(rdmalab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rdmalab PRIVATE

@@ -31,30 +31,4 @@ string(SHA256 page_script_sha256 "${page_script}")
 configure_file(export/page_files.inc.in page_files.inc @ONLY)
 target_include_directories(rdmalab_gui PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-pkg_check_modules(imgui IMPORTED_TARGET GLOBAL imgui)
-pkg_check_modules(stb IMPORTED_TARGET stb)
-pkg_check_modules(glfw IMPORTED_TARGET glfw3)
-pkg_check_modules(gl IMPORTED_TARGET gl)
-pkg_check_modules(freetype IMPORTED_TARGET freetype2)
-
-if(NOT (imgui_FOUND AND stb_FOUND AND glfw_FOUND AND gl_FOUND AND freetype_FOUND))
-  message(STATUS "Building without the GUI: it needs Dear ImGui, GLFW, OpenGL, FreeType and stb")
-  target_sources(rdmalab_gui PRIVATE window/absent.cpp)
-  return()
-endif()
-
-set(RDMALAB_HAS_GUI ON PARENT_SCOPE)
-find_path(imgui_backends imgui_impl_glfw.h HINTS ${imgui_INCLUDE_DIRS}
-          PATH_SUFFIXES backends REQUIRED)
-find_path(imgui_freetype imgui_freetype.h HINTS ${imgui_INCLUDE_DIRS} PATH_SUFFIXES misc/freetype)
-
-target_sources(rdmalab_gui PRIVATE
-          window/folder_watch.cpp window/fonts.cpp window/interruption.cpp window/screen.cpp window/toolkit.cpp window/window.cpp window/window_canvas.cpp window/window_canvas_input.cpp)
-target_link_libraries(rdmalab_gui PRIVATE PkgConfig::imgui PkgConfig::stb PkgConfig::glfw PkgConfig::gl PkgConfig::freetype
-          ${CMAKE_DL_LIBS})
-target_include_directories(rdmalab_gui SYSTEM PRIVATE ${imgui_backends})
-
-if(imgui_freetype)
-  target_include_directories(rdmalab_gui SYSTEM PRIVATE ${imgui_freetype})
-  set_source_files_properties(window/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS RDMALAB_HAVE_IMGUI_FREETYPE)
-endif()
+add_subdirectory(window)

@@ -37,6 +37,8 @@ struct Options {
     bool workbench = false;
     /// Where the student's progress is kept. Without one, none is read or written.
     std::optional<std::filesystem::path> progress_file{};
+    /// Where the workbench keeps copies of unsaved work. Without one, it keeps none.
+    std::optional<std::filesystem::path> recovery_folder{};
     /// Those that the subject has now, and no later ones.
     bool allows_commands = false;
 };

@@ -88,12 +88,4 @@ std::vector<std::string> all_message_ids() {
     return ids;
 }
 
-std::string all_text(Language language) {
-    std::string all;
-    for (const auto& [id, translations] : messages()) {
-        all += translations.at(language) + '\n';
-    }
-    return all;
-}
-
 } // namespace rdmalab::views

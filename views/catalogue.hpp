@@ -20,7 +20,4 @@ std::string text(std::string_view id, Language language, const Details& details)
 bool has_text(std::string_view id);
 std::vector<std::string> all_message_ids();
 
-/// Every message of a language in one string, for building a font atlas.
-std::string all_text(Language language);
-
 } // namespace rdmalab::views

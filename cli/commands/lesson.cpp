@@ -6,6 +6,7 @@
 #include "cli/recording.hpp"
 #include "cli/reports.hpp"
 #include "cli/settings.hpp"
+#include "core/base/user_folders.hpp"
 #include "gui/export/page.hpp"
 #include "lessons/runner/commands.hpp"
 #include "views/terminal/lesson_text.hpp"
@@ -157,6 +158,9 @@ Exit open_gui(const Arguments& arguments, Screen& /*screen*/) {
     // A lecture should not show the answers that were given in preparing it.
     if (!options.screenshot && !options.presenting) {
         options.progress_file = lessons::ProgressFile::usual_path();
+    }
+    if (const auto folder = user_folder(UserFolder::State); folder && !options.screenshot) {
+        options.recovery_folder = *folder / "unsaved";
     }
     if (!serve_or_borrow(arguments, options.settings)) {
         gui::run(options);

@@ -2,6 +2,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
+#include "core/base/user_folders.hpp"
 #include "gui/compare/parts.hpp"
 #include "gui/dialogs/dialogs.hpp"
 #include "gui/export/pictures.hpp"
@@ -11,7 +12,6 @@
 #include "views/translation.hpp"
 
 #include <cctype>
-#include <cstdlib>
 
 namespace rdmalab::gui {
 namespace {
@@ -121,13 +121,10 @@ std::string file_name_start(Session& session) {
 }
 
 std::filesystem::path export_folder(const Exporting& exporting) {
-    const char* home = std::getenv("HOME");
     const std::string& typed = exporting.folder;
-    const bool at_home = home != nullptr && (typed == "~" || typed.starts_with("~/"));
     std::error_code gone;
-    return typed.empty()
-               ? std::filesystem::current_path(gone)
-               : std::filesystem::absolute(at_home ? home + typed.substr(1) : typed, gone);
+    return typed.empty() ? std::filesystem::current_path(gone)
+                         : std::filesystem::absolute(expand_home(typed), gone);
 }
 
 /// Under a name that nothing has yet.

@@ -3,7 +3,6 @@
 #include "gui/fabric/map_style.hpp"
 #include "views/panels/fabric/fabric_words.hpp"
 #include "views/panels/fabric/sweep_view.hpp"
-#include "views/translation.hpp"
 
 #include <algorithm>
 
@@ -91,10 +90,7 @@ void draw_census(Frame& frame, Walkthrough& walk, Rect& page) {
               faint_pen);
     page.cut_top(10);
     if (frame.session.emphasis() == views::Emphasis::FabricAlone) {
-        for (const std::string& warning : walk.run().warnings) {
-            notice(frame.canvas, page, Tone::Busy, frame.say("warning"),
-                   views::translated(warning, frame.language));
-        }
+        draw_warnings(frame, walk, page);
     }
 }
 

@@ -77,6 +77,20 @@ void draw_extent(Frame& frame, Rect& row, const trace::Trace& trace) {
          Face::Label);
 }
 
+/// The lesson's panel tells them only at the first step, where a window may not open.
+void draw_warning_mark(Frame& frame, Rect& row, const std::vector<std::string>& warnings) {
+    constexpr std::size_t most_told = 5;
+    const std::string all =
+        join({warnings.begin(),
+              warnings.begin() + static_cast<std::ptrdiff_t>(std::min(warnings.size(), most_told))},
+             "\n");
+    const Chip mark{frame.say("warnings", {{"count", warnings.size()}}), Tone::Busy,
+                    views::translated(all, frame.language) +
+                        (warnings.size() > most_told ? "\n…" : "")};
+    chip(frame.canvas, row.cut_right(chip_width(frame.canvas, mark, Face::Label) + 8, 12), mark,
+         Face::Label);
+}
+
 void draw_progress(Frame& frame, Rect& page, const Progress& progress) {
     constexpr double usual_vm_seconds = 15;
     std::string id = progress.backend == BackendKind::Hardware ? "run.hw" : "run.sim";
@@ -123,9 +137,13 @@ void draw_header(Frame& frame, Rect box) {
         return;
     }
     draw_backend_switch(frame, row);
-    if (const auto* walk = frame.session.walkthrough();
-        walk != nullptr && walk->trace().is_partial()) {
-        draw_extent(frame, row, walk->trace());
+    if (const views::Walkthrough* walk = frame.session.walkthrough()) {
+        if (walk->trace().is_partial()) {
+            draw_extent(frame, row, walk->trace());
+        }
+        if (!walk->run().warnings.empty()) {
+            draw_warning_mark(frame, row, walk->run().warnings);
+        }
     }
 
     const lessons::Lesson& lesson = frame.session.lesson();

@@ -182,10 +182,7 @@ void draw_step(Frame& frame, Walkthrough& walk, Rect& page) {
     paragraph(canvas, page, step.title.in(frame.language), {Face::Title});
     page.cut_top(6);
     if (walk.player().stop().step == 0) {
-        for (const std::string& warning : walk.run().warnings) {
-            notice(canvas, page, Tone::Busy, frame.say("warning"),
-                   views::translated(warning, frame.language));
-        }
+        draw_warnings(frame, walk, page);
     }
     if (walk.trace().is_partial()) {
         notice(canvas, page, Tone::Busy, frame.say("extent"),
@@ -225,6 +222,13 @@ void draw_step(Frame& frame, Walkthrough& walk, Rect& page) {
 }
 
 } // namespace
+
+void draw_warnings(Frame& frame, const Walkthrough& walk, Rect& page) {
+    for (const std::string& warning : walk.run().warnings) {
+        notice(frame.canvas, page, Tone::Busy, frame.say("warning"),
+               views::translated(warning, frame.language));
+    }
+}
 
 void draw_lesson(Frame& frame, Walkthrough& walk, Rect box) {
     if (frame.session.workbench() != nullptr) {

@@ -59,6 +59,8 @@ void draw_host(Frame& frame, views::Walkthrough& walk, Rect box, HostId host, bo
 void draw_experiments(Frame& frame, const Comparison& comparison, Rect row);
 /// Cut off the right of the row.
 void draw_speed(Frame& frame, Rect& row, double speed);
+/// What was odd in the files that the run came from.
+void draw_warnings(Frame& frame, const views::Walkthrough& walk, Rect& page);
 void draw_table(Frame& frame, Rect& page, const lessons::Table& table);
 void draw_parameters(Frame& frame, views::Walkthrough& walk, Rect& page);
 /// As a terminal would: with every space, and going on below where it is too long.

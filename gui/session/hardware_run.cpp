@@ -101,7 +101,9 @@ lessons::LessonRun run_on_hardware(const lessons::Lesson& lesson,
         // The connection is this process's, and carries one run at a time.
         static std::mutex connection;
         const std::scoped_lock turn(connection);
-        return lessons::run_lesson(lesson, settings);
+        std::atomic<bool> cancel = false;
+        const std::stop_callback on_stop(stop, [&] { cancel = true; });
+        return lessons::run_lesson(lesson, settings, &cancel);
     }
     // A virtual machine would not have what this one lacks.
     lessons::require_programs(lesson, settings);

@@ -4,6 +4,7 @@
 
 #include "core/base/errors.hpp"
 #include "gui/session/session.hpp"
+#include "gui/workbench/workbench.hpp"
 #include "lessons/format/problems.hpp"
 
 #include <atomic>
@@ -22,7 +23,7 @@ struct Session::Request {
     /// Where to play on from.
     std::optional<std::pair<std::size_t, trace::EventId>> resume{};
     /// Of the workbench's scenario, in place of the lesson's.
-    std::function<lessons::LessonRun()> run{};
+    MakeRun run{};
     /// The lesson is a later edition of the one on screen.
     bool reloads = false;
     /// It was read from a file, and so is not a lesson that is being taken.
@@ -33,7 +34,9 @@ class Session::Job {
 public:
     Job(Request request, Programs programs, Language language)
         : request_(std::move(request)), programs_(std::move(programs)), language_(language) {
-        std::packaged_task task([this](const std::stop_token& stop) { return work(stop); });
+        std::packaged_task task([this](const std::stop_token& stop) {
+            return std::make_unique<views::Walkthrough>(make_run(stop), language_);
+        });
         result_ = task.get_future();
         thread_ = std::jthread(std::move(task));
     }
@@ -48,25 +51,26 @@ public:
     std::unique_ptr<views::Walkthrough> take() { return result_.get(); }
 
 private:
-    std::unique_ptr<views::Walkthrough> work(const std::stop_token& stop) {
+    lessons::LessonRun make_run(const std::stop_token& stop) {
+        if (!request_.run && request_.settings.backend == trace::BackendKind::Hardware) {
+            return run_on_hardware(request_.lesson, request_.settings, programs_, stop,
+                                   [this] { in_vm_ = true; });
+        }
+        std::atomic<bool> cancel = false;
+        const std::stop_callback on_stop(stop, [&] { cancel = true; });
         if (request_.run) {
-            return std::make_unique<views::Walkthrough>(request_.run(), language_);
+            return request_.run(&cancel);
         }
-        if (request_.reloads && request_.settings.backend == trace::BackendKind::Simulator) {
-            lessons::Problems problems;
-            lessons::LessonRun made =
-                lessons::run_lesson(request_.lesson, request_.settings, problems);
-            if (problems.has_mistakes()) {
-                throw InputError("", join(problems.mistakes(), "\n"));
-            }
-            return std::make_unique<views::Walkthrough>(std::move(made), language_);
+        if (!request_.reloads) {
+            return lessons::run_lesson(request_.lesson, request_.settings, &cancel);
         }
-        return std::make_unique<views::Walkthrough>(
-            request_.settings.backend == trace::BackendKind::Hardware
-                ? run_on_hardware(request_.lesson, request_.settings, programs_, stop,
-                                  [this] { in_vm_ = true; })
-                : lessons::run_lesson(request_.lesson, request_.settings),
-            language_);
+        lessons::Problems problems;
+        lessons::LessonRun made =
+            lessons::run_lesson(request_.lesson, request_.settings, problems, &cancel);
+        if (problems.has_mistakes()) {
+            throw InputError("", join(problems.mistakes(), "\n"));
+        }
+        return made;
     }
 
     Request request_;

@@ -69,6 +69,7 @@ std::optional<std::size_t> checked_step(std::optional<std::size_t> step,
 Session::Session(const Options& options, Programs programs)
     : programs_(std::move(programs)), course_(lessons::load_course()),
       first_settings_(options.settings), student_(options.progress_file),
+      recovery_folder_(options.recovery_folder),
       arrangement_{.language = options.language,
                    .theme = options.theme.value_or(Theme::Light),
                    .text_size = options.text_size,

@@ -9,22 +9,17 @@ namespace rdmalab::gui {
 class Preferences {
 public:
     /// Puts into the arrangement what the file has and the options leave open. A file that cannot
-    /// be read or written costs a warning on standard error, and no more.
+    /// be read or written, or a key that cannot be used, costs a warning on standard error.
     Preferences(std::filesystem::path file, const Options& options, Arrangement& arrangement);
 
-    /// Saves what has changed since the last call.
+    /// Saves what has changed since the last call. The file's other keys stay, a damaged file is
+    /// set aside, and a newer rdmalab's is left alone.
     void keep(const Arrangement& arrangement);
 
 private:
-    using Entries = std::map<std::string, std::string>;
-
-    static Entries entries_of(const Arrangement& arrangement);
-    Entries read();
-
     std::filesystem::path file_;
-    Entries seen_;
-    /// Then it is not ours to replace.
-    bool is_of_later_version_ = false;
+    /// The members of the file that the arrangement would give, when it was last looked at.
+    json::Object seen_;
 };
 
 } // namespace rdmalab::gui

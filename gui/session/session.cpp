@@ -52,7 +52,7 @@ void Session::open_workbench() {
         backend() == BackendKind::Simulator
             ? workbench::Opened{workbench::scenario_on(walkthrough_->trace().fabric)}
             : workbench::open("pair"),
-        first_settings_.seed);
+        first_settings_.seed, recovery_folder_);
     dismiss();
     walkthrough_.reset();
     first_lesson_ = {};
@@ -69,6 +69,10 @@ void Session::leave_workbench(std::function<void()> then) {
 void Session::close() {
     const auto end = [this] { closed_ = true; };
     workbench_ ? leave_workbench(end) : end();
+}
+
+std::optional<std::filesystem::path> Session::keep_unsaved_work() {
+    return workbench_ ? workbench_->keep_unsaved_work() : std::nullopt;
 }
 
 void Session::run_workbench(Request request) {

@@ -146,6 +146,8 @@ public:
     /// Unsaved work is asked about first, as it is before a lesson is opened.
     void close();
     bool is_closed() const { return closed_; }
+    /// As the workbench does, if there is one.
+    std::optional<std::filesystem::path> keep_unsaved_work();
 
     Selection& selection() { return selection_; }
     Arrangement& arrangement() { return arrangement_; }
@@ -220,13 +222,14 @@ private:
     std::optional<std::size_t> first_step_;
     std::optional<Source> source_;
     lessons::ProgressFile student_;
+    std::optional<std::filesystem::path> recovery_folder_;
     /// Nothing unless what is on screen is a lesson that is being taken.
     std::optional<lessons::Standing> recorded_;
 
     std::unique_ptr<views::Walkthrough> walkthrough_;
     std::unique_ptr<Job> job_;
     std::unique_ptr<Request> unagreed_;
-    /// Jobs that were given up, until they have ended.
+    /// Jobs that were told to stop, until they have ended.
     std::vector<std::unique_ptr<Job>> abandoned_;
     std::optional<Failure> failure_;
     Selection selection_;

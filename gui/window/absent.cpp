@@ -12,7 +12,7 @@ bool has_display() {
 void run(const Options& /*options*/) {
     throw MissingFacility(
         "this rdmalab was built without its GUI. Install libimgui-dev, libglfw3-dev, libgl-dev, "
-        "libfreetype-dev and libstb-dev, and build again; ./start does both");
+        "libfontconfig-dev, libfreetype-dev and libstb-dev, and build again; ./start does both");
 }
 
 } // namespace rdmalab::gui

@@ -4,76 +4,42 @@
 #include "gui/window/toolkit.hpp"
 #include "views/text/unicode.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <set>
-#include <sstream>
 
 namespace rdmalab::gui {
 namespace {
 
-namespace fs = std::filesystem;
-
-struct FontFile {
-    std::string_view stem;
-    float height_in_ems;
-};
-
-constexpr FontFile regular{"Inter-Regular", 1.21F};
-constexpr FontFile semibold{"Inter-SemiBold", 1.21F};
-constexpr FontFile italic{"Inter-Italic", 1.21F};
-constexpr FontFile mono{"JetBrainsMono-Regular", 1.32F};
-constexpr FontFile chinese{"wqy-microhei", 1.17F};
-constexpr FontFile plain_sans{"DejaVuSans", 1.164F};
-constexpr FontFile plain_bold{"DejaVuSans-Bold", 1.164F};
-constexpr FontFile plain_mono{"DejaVuSansMono", 1.164F};
-constexpr std::array all_files{regular, semibold,   italic,     mono,
-                               chinese, plain_sans, plain_bold, plain_mono};
+// Fontconfig's patterns. The panels are measured for the first two families of each.
+constexpr std::string_view sans = "Inter,DejaVu Sans,sans-serif";
+constexpr std::string_view mono = "JetBrains Mono,DejaVu Sans Mono,monospace";
+/// For arrows and other signs that those may lack.
+constexpr const char* signs = "DejaVu Sans,sans-serif:charset=2192 2264 2713";
+constexpr const char* chinese = "WenQuanYi Micro Hei,sans-serif:lang=zh-cn:charset=5e27 62d3";
 
 struct Design {
-    FontFile file;
-    FontFile substitute;
+    std::string_view families;
+    std::string_view style;
     float em;
 };
 
 /// In the order of Face.
-constexpr std::array designs{Design{regular, plain_sans, 12}, Design{semibold, plain_bold, 12},
-                             Design{regular, plain_sans, 14}, Design{semibold, plain_bold, 14},
-                             Design{italic, plain_sans, 14},  Design{semibold, plain_bold, 18},
-                             Design{mono, plain_mono, 13},    Design{mono, plain_mono, 11.5F}};
-
-std::map<std::string, fs::path> installed_fonts() {
-    std::vector<fs::path> folders{"/usr/share/fonts", "/usr/local/share/fonts"};
-    if (const char* home = std::getenv("HOME")) {
-        folders.push_back(fs::path(home) / ".local/share/fonts");
-    }
-    std::map<std::string, fs::path> found;
-    for (const fs::path& folder : folders) {
-        std::error_code unreadable;
-        for (fs::recursive_directory_iterator entry(folder, unreadable), end; entry != end;
-             entry.increment(unreadable)) {
-            const fs::path kind = entry->path().extension();
-            if (kind == ".ttf" || kind == ".otf" || kind == ".ttc") {
-                found.emplace(entry->path().stem().string(), entry->path());
-            }
-        }
-    }
-    return found;
-}
-
-std::string contents_of(const fs::path& path) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(path, std::ios::binary).rdbuf();
-    return std::move(bytes).str();
-}
+constexpr auto designs = std::to_array<Design>({{sans, "regular", 12},
+                                                {sans, "semibold", 12},
+                                                {sans, "regular", 14},
+                                                {sans, "semibold", 14},
+                                                {sans, "regular:italic", 14},
+                                                {sans, "semibold", 18},
+                                                {mono, "regular", 13},
+                                                {mono, "regular", 11.5F}});
 
 } // namespace
 
 struct Fonts::Typeface {
-    File* file = nullptr;
+    FontFile* file = nullptr;
     float em = 0;
     /// Smaller Chinese characters would clot if they were made bold.
     bool bold = false;
@@ -84,36 +50,19 @@ struct Fonts::Typeface {
     ImFont* font = nullptr;
 };
 
-Fonts::Fonts() {
-    const auto installed = installed_fonts();
-    for (const FontFile& wanted : all_files) {
-        if (const auto path = installed.find(std::string(wanted.stem)); path != installed.end()) {
-            if (std::string bytes = contents_of(path->second); !bytes.empty()) {
-                files_[path->first] = {std::move(bytes), wanted.height_in_ems};
-            }
-        }
-    }
+Fonts::Fonts() : signs_(files_.find(signs)), chinese_(files_.find(chinese)) {
     for (const Design& design : designs) {
-        auto file = files_.find(std::string(design.file.stem));
-        if (file == files_.end()) {
-            file = files_.find(std::string(design.substitute.stem));
-        }
-        if (file == files_.end()) {
-            throw MissingFacility("the GUI found none of its fonts. Install fonts-inter, "
+        FontFile* file = files_.find(fmt::format("{}:{}", design.families, design.style));
+        if (file == nullptr) {
+            throw MissingFacility("the GUI found no font. Install fonts-inter, "
                                   "fonts-jetbrains-mono and fonts-wqy-microhei");
         }
-        typefaces_.push_back({&file->second,
-                              design.em,
-                              design.file.stem == semibold.stem && design.em >= 14,
-                              {U'…', U'·'}});
+        typefaces_.push_back(
+            {file, design.em, design.style == "semibold" && design.em >= 14, {U'…', U'·'}});
     }
 }
 
 Fonts::~Fonts() = default;
-
-bool Fonts::has_chinese() const {
-    return files_.contains(std::string(chinese.stem));
-}
 
 void Fonts::need(std::string_view text, Face face) {
     auto& characters = typefaces_[static_cast<std::size_t>(face)].characters;
@@ -149,10 +98,11 @@ void Fonts::add_to_atlas(Typeface& typeface) {
     }
     typeface.ranges.push_back(0);
 
-    const auto add = [&](File& file, bool merge) {
+    const auto add = [&](FontFile& file, bool merge) {
         ImFontConfig config;
         config.FontDataOwnedByAtlas = false;
         config.MergeMode = merge;
+        toolkit::choose_face(config, file.index);
         if (merge && typeface.bold) {
             toolkit::embolden(config);
         }
@@ -162,9 +112,9 @@ void Fonts::add_to_atlas(Typeface& typeface) {
             toolkit::has_fixed_atlas ? typeface.ranges.data() : nullptr);
     };
     typeface.font = add(*typeface.file, false);
-    for (const FontFile& further : {plain_sans, chinese}) {
-        if (const auto file = files_.find(std::string(further.stem)); file != files_.end()) {
-            add(file->second, true);
+    for (FontFile* further : {signs_, chinese_}) {
+        if (further != nullptr) {
+            add(*further, true);
         }
     }
 }

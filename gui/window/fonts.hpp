@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gui/drawing/theme.hpp"
+#include "gui/window/font_files.hpp"
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -14,13 +14,13 @@ namespace rdmalab::gui {
 /// Chinese would take a quarter of a second to rasterise for each face.
 class Fonts {
 public:
-    /// Throws MissingFacility if the machine has none of the fonts.
+    /// Throws MissingFacility if the machine has no font.
     Fonts();
     Fonts(const Fonts&) = delete;
     Fonts& operator=(const Fonts&) = delete;
     ~Fonts();
 
-    bool has_chinese() const;
+    bool has_chinese() const { return chinese_ != nullptr; }
 
     /// The text's characters will be in the atlas once it is next built.
     void need(std::string_view text, Face face);
@@ -35,16 +35,15 @@ public:
     std::u32string lacking() const;
 
 private:
-    struct File {
-        std::string bytes{};
-        /// Dear ImGui sizes a font from ascender to descender, where designers use the em.
-        float height_in_ems = 1;
-    };
     struct Typeface;
 
     void add_to_atlas(Typeface& typeface);
 
-    std::map<std::string, File> files_;
+    FontFiles files_;
+    // Null if the machine has none:
+    FontFile* signs_;
+    FontFile* chinese_;
+
     std::vector<Typeface> typefaces_;
     float scale_ = 0;
     bool stale_ = true;

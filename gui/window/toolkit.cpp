@@ -1,7 +1,9 @@
 #include "gui/window/toolkit.hpp"
 
 #include <imgui_impl_opengl3.h>
-#ifdef RDMALAB_HAVE_IMGUI_FREETYPE
+// Debian builds its FreeType rasteriser in, but leaves the choice of it to us.
+#if IMGUI_VERSION_NUM < 19200 && __has_include(<imgui_freetype.h>)
+#define RDMALAB_HAVE_IMGUI_FREETYPE
 #include <imgui_freetype.h>
 #endif
 
@@ -60,6 +62,15 @@ void push_font(ImFont* font, float size) {
 }
 
 #endif
+
+void choose_face(ImFontConfig& config, int index) {
+#ifdef RDMALAB_HAVE_IMGUI_FREETYPE
+    config.FontNo = index;
+#else
+    // The upper half names an instance of a variable font, which stb_truetype cannot draw.
+    config.FontNo = index & 0xffff;
+#endif
+}
 
 void outline(ImDrawList& list, ImVec2 from, ImVec2 to, ImU32 colour, float radius,
              float thickness) {

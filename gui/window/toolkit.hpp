@@ -10,6 +10,8 @@ namespace rdmalab::gui::toolkit {
 inline constexpr bool has_fixed_atlas = IMGUI_VERSION_NUM < 19200;
 
 void choose_rasteriser(ImFontAtlas& atlas);
+/// Of those in a font's file, as Fontconfig numbers them.
+void choose_face(ImFontConfig& config, int index);
 /// For a font that has no bold face of its own.
 void embolden(ImFontConfig& config);
 void build_atlas(ImFontAtlas& atlas);

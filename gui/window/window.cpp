@@ -1,5 +1,6 @@
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
+#include "core/base/notices.hpp"
 #include "core/base/user_folders.hpp"
 #include "gui/export/exporting.hpp"
 #include "gui/panels/presenter.hpp"
@@ -8,6 +9,7 @@
 #include "gui/window/interruption.hpp"
 #include "gui/window/screen.hpp"
 #include "gui/window/toolkit.hpp"
+#include "lessons/programs/command_line.hpp"
 
 #include <GLFW/glfw3.h>
 #include <imgui_impl_glfw.h>
@@ -131,6 +133,12 @@ public:
         glfwWindowHint(GLFW_VISIBLE, visible ? GLFW_TRUE : GLFW_FALSE);
         // A lecture stays on the projector while another window has the keyboard.
         glfwWindowHint(GLFW_AUTO_ICONIFY, GLFW_FALSE);
+        // By these the desktop finds rdmalab.desktop, and so the window's name and icon.
+        glfwWindowHintString(GLFW_X11_CLASS_NAME, "rdmalab");
+        glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "rdmalab");
+#ifdef GLFW_WAYLAND_APP_ID
+        glfwWindowHintString(GLFW_WAYLAND_APP_ID, "rdmalab");
+#endif
         window_ = glfwCreateWindow(size.width, size.height, "rdmalab", nullptr, nullptr);
         if (window_ == nullptr) {
             throw MissingFacility(fmt::format(
@@ -171,6 +179,9 @@ public:
                 frames_due_ = frames_to_settle;
             }
             fill_monitor(session.arrangement().presenting);
+            if (frames_due_ == 0) {
+                session.keep_unsaved_work();
+            }
             const bool playing = session.playing();
             if (frames_due_ > 0 || playing) {
                 glfwWaitEventsTimeout(std::max(then + seconds_a_frame - glfwGetTime(), 1e-4));
@@ -387,6 +398,11 @@ void run(const Options& options) {
     }
     if (!options.screenshot) {
         Window(screen, options.size, true).show(session, preferences);
+        if (const auto copy = session.keep_unsaved_work()) {
+            give_notice(
+                fmt::format("the unsaved work is kept; open it with: rdmalab gui --workbench {}",
+                            programs::line_of({copy->string()})));
+        }
         return;
     }
     Window window(screen, options.size.value_or(screenshot_size), false);

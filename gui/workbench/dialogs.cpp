@@ -2,10 +2,10 @@
 
 #include "gui/dialogs/dialogs.hpp"
 
+#include "core/base/user_folders.hpp"
 #include "core/fabric/shapes.hpp"
 #include "gui/workbench/parts.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 namespace rdmalab::gui {
@@ -55,6 +55,9 @@ void draw_file_menu(Frame& frame, Rect page) {
     menu_item(frame, page, words(frame, "save-fabric-as") + "…", "", chooser(Purpose::SaveFabric));
     menu_item(frame, page, words(frame, "save-lesson") + "…", "Ctrl+L",
               chooser(Purpose::SaveLesson));
+    if (frame.session.workbench()->can_recover()) {
+        menu_item(frame, page, words(frame, "recover"), "", &Workbench::recover);
+    }
 }
 
 void draw_shape_menu(Frame& frame, Rect page) {
@@ -131,9 +134,8 @@ void draw_chooser(Frame& frame, Rect box) {
     if (button_at_left(canvas, where, labelled(frame, "parent"))) {
         wish(frame, [](Workbench& own) { own.browse(own.chooser.folder.parent_path()); });
     }
-    if (const char* home = std::getenv("HOME");
-        home != nullptr && button_at_left(canvas, where, labelled(frame, "home"))) {
-        wish(frame, [home](Workbench& own) { own.browse(home); });
+    if (button_at_left(canvas, where, labelled(frame, "home"))) {
+        wish(frame, [](Workbench& own) { own.browse(expand_home("~")); });
     }
     canvas.text(where.inset(4, 0), chooser.folder.string(), {Face::SmallCode, colour::faint_ink});
     Rect foot = box.cut_bottom(control_height + 2, 6);
@@ -217,7 +219,9 @@ void draw_workbench_dialog(Frame& frame, Workbench& bench, Rect screen) {
     };
     const auto query = [&](Rect& page) { write_query(frame, page); };
     switch (bench.dialog) {
-    case Dialog::File: show_card(frame, screen, menu(400, 5), "file", draw_file_menu); break;
+    case Dialog::File:
+        show_card(frame, screen, menu(400, bench.can_recover() ? 6 : 5), "file", draw_file_menu);
+        break;
     case Dialog::Shapes:
         show_card(frame, screen, menu(560, fabric::shape_names().size() + 1), "new",
                   draw_shape_menu);

@@ -1,10 +1,10 @@
 // The workbench's files, and the questions that come before work is lost or a file replaced.
 
 #include "core/base/errors.hpp"
+#include "core/base/user_folders.hpp"
 #include "gui/workbench/workbench.hpp"
 #include "lessons/programs/command_line.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 namespace rdmalab::gui {
@@ -30,7 +30,8 @@ std::unique_ptr<Workbench> workbench_named_by(const Options& options) {
         }
         std::error_code unreadable;
         const fs::path file = fs::canonical(source, unreadable);
-        return std::make_unique<Workbench>(std::move(opened), settings.seed, file);
+        return std::make_unique<Workbench>(std::move(opened), settings.seed,
+                                           options.recovery_folder, file);
     } catch (const workbench::Refusal& refusal) {
         throw InputError(source, refusal.in(options.language));
     }
@@ -73,12 +74,8 @@ void Workbench::browse(const fs::path& folder) {
 }
 
 fs::path Workbench::chosen_path() const {
-    const char* home = std::getenv("HOME");
-    const std::string typed(trim(chooser.name));
-    const bool from_home = home != nullptr && (typed == "~" || typed.starts_with("~/"));
-    fs::path path = (chooser.folder / (from_home ? home + typed.substr(1) : typed) / "")
-                        .lexically_normal()
-                        .parent_path();
+    fs::path path =
+        (chooser.folder / expand_home(trim(chooser.name)) / "").lexically_normal().parent_path();
     std::error_code unreadable;
     if (chooser.purpose == Purpose::SaveFabric && !path.has_extension() &&
         !fs::is_directory(path, unreadable)) {
@@ -154,6 +151,7 @@ void Workbench::write(Purpose purpose, const fs::path& path) {
          // A lesson's path is shown in a command to type.
          {{"name",
            purpose == Purpose::SaveLesson ? programs::line_of({path.string()}) : path.string()}});
+    keep_unsaved_work();
     if (waiting_) {
         once_safe(std::exchange(waiting_, {}));
     }
@@ -175,7 +173,27 @@ void Workbench::save_and_go_on() {
 
 void Workbench::discard_and_go_on() {
     dialog = Dialog::None;
+    recovery_.discard(history_);
     std::exchange(waiting_, {})();
+}
+
+std::optional<fs::path> Workbench::keep_unsaved_work() {
+    auto earlier = std::exchange(remark, std::nullopt);
+    if (attempt([&] { recovery_.keep(history_); })) {
+        remark = std::move(earlier);
+    }
+    return recovery_.copy();
+}
+
+void Workbench::recover() {
+    dialog = Dialog::None;
+    once_safe([this] {
+        attempt([&] {
+            start_on(recovery_.adopt());
+            history_.note_nothing_saved();
+        });
+        can_recover_ = recovery_.abandoned().has_value();
+    });
 }
 
 } // namespace rdmalab::gui

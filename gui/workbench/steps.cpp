@@ -89,10 +89,7 @@ void draw_outcome(Frame& frame, const Workbench& bench, views::Walkthrough& walk
     const std::size_t number = walk.player().stop().step;
     const std::vector<json::Value>& steps = bench.scenario().steps;
     page.cut_top(8);
-    for (const std::string& warning : walk.run().warnings) {
-        notice(canvas, page, Tone::Busy, frame.say("warning"),
-               views::translated(warning, frame.language));
-    }
+    draw_warnings(frame, walk, page);
     if (result.verdict != Verdict::Done) {
         notice(canvas, page, Tone::Bad, words(frame, "step-refused"),
                result.verdict == Verdict::Failed

@@ -26,8 +26,13 @@ Remark remark_of(const std::vector<std::string>& lines, views::Tone tone) {
 } // namespace
 
 Workbench::Workbench(workbench::Opened opened, std::uint64_t seed,
+                     std::optional<std::filesystem::path> recovery_folder,
                      const std::filesystem::path& file)
-    : history_(Scenario{}), seed_(seed) {
+    : history_(Scenario{}), seed_(seed), recovery_(std::move(recovery_folder)),
+      can_recover_(recovery_.abandoned().has_value()) {
+    if (can_recover_) {
+        tell("can-recover", {}, views::Tone::Accent);
+    }
     start_on(std::move(opened));
     file_ = file;
     chooser.folder = file.parent_path();
@@ -68,8 +73,8 @@ bool Workbench::attempt(const std::function<void()>& action) {
     return false;
 }
 
-void Workbench::tell(std::string_view id, const views::Details& details) {
-    remark = {.tone = views::Tone::Good};
+void Workbench::tell(std::string_view id, const views::Details& details, views::Tone tone) {
+    remark = {.tone = tone};
     for (const auto& [language, code] : names(Language{})) {
         remark->text.texts[language] = workbench::say(id, language, details);
     }
@@ -278,10 +283,10 @@ bool Workbench::wants_run() const {
     return can_run() && !(taken_ && taken_->runs_like(history_.fingerprint()));
 }
 
-std::function<lessons::LessonRun()> Workbench::take_run(Language language) {
+MakeRun Workbench::take_run(Language language) {
     taken_ = history_.fingerprint();
-    return [copy = scenario(), seed = seed_, language] {
-        return workbench::run(copy, seed, language);
+    return [copy = scenario(), seed = seed_, language](const std::atomic<bool>* cancel) {
+        return workbench::run(copy, seed, language, cancel);
     };
 }
 

@@ -8,6 +8,7 @@
 #include "views/workbench/files.hpp"
 #include "views/workbench/forms.hpp"
 #include "views/workbench/history.hpp"
+#include "views/workbench/recovery.hpp"
 #include "views/workbench/settings.hpp"
 #include "views/workbench/sketch.hpp"
 
@@ -65,12 +66,16 @@ struct Remark {
     lessons::Localised text{};
 };
 
+using MakeRun = std::function<lessons::LessonRun(const std::atomic<bool>* cancel)>;
+
 class Workbench {
 public:
     enum class Mode : std::uint8_t { Build, Run };
 
     /// `file` is what was opened, if anything.
-    Workbench(workbench::Opened opened, std::uint64_t seed, const std::filesystem::path& file = {});
+    Workbench(workbench::Opened opened, std::uint64_t seed,
+              std::optional<std::filesystem::path> recovery_folder,
+              const std::filesystem::path& file = {});
 
     const workbench::History& history() const { return history_; }
     const workbench::Scenario& scenario() const { return history_.now(); }
@@ -130,6 +135,11 @@ public:
     void once_safe(std::function<void()> action);
     void save_and_go_on();
     void discard_and_go_on();
+    /// Returns where the recovery copy is, if one is needed and has been written.
+    std::optional<std::filesystem::path> keep_unsaved_work();
+    /// Whether an earlier workbench had left such a copy, when this one began or last recovered.
+    bool can_recover() const { return can_recover_; }
+    void recover();
     /// Enter, for the dialog or the form that is open.
     void confirm();
     /// Closes the topmost thing. Says whether there was one.
@@ -140,7 +150,7 @@ public:
     /// Whether the scenario has changed since its run was last taken.
     bool wants_run() const;
     /// What makes the run, on any thread.
-    std::function<lessons::LessonRun()> take_run(Language language);
+    MakeRun take_run(Language language);
     /// Moves its player to the step that was changed last. Says whether its fabric is another than
     /// that of the run before. The walkthrough must last until the next has come.
     bool receive(views::Walkthrough& walk, bool keeps_place);
@@ -155,10 +165,13 @@ private:
     void refresh();
     void start_on(workbench::Opened opened);
     void write(Purpose purpose, const std::filesystem::path& path);
-    void tell(std::string_view id, const views::Details& details);
+    void tell(std::string_view id, const views::Details& details = {},
+              views::Tone tone = views::Tone::Good);
 
     workbench::History history_;
     std::uint64_t seed_;
+    workbench::Recovery recovery_;
+    bool can_recover_;
     workbench::Sketch sketch_;
     std::vector<workbench::Setting> settings_;
     /// What was opened or saved last, and when this workbench wrote it.

@@ -36,5 +36,29 @@ TEST_CASE("the window runs no command of someone else's until the student agrees
     }
 }
 
+TEST_CASE("a cancelled run ends its commands, and starts no later one") {
+    const test::TempFolder folder;
+    const auto step = [&](const std::string& id, const char* then) {
+        return fmt::format(R"({{"id": "{}", "on": "h0", "command": "touch {}; {}"}})", id,
+                           (folder / id).string(), then);
+    };
+    folder.write("en.md", "# Endless\n## Main {#main}\n### One {#a}\n### Two {#b}\n");
+    folder.write("lesson.json", R"({"scenarios": [{"id": "main", "steps": [)" +
+                                    step("a", "while :; do :; done") + "," + step("b", "true") +
+                                    "]}]}");
+    if (!test::can_run(lessons::load_lesson(folder.path().string()))) {
+        return;
+    }
+    {
+        Session session({.subject = folder.path().string()}, {});
+        session.agree();
+        while (!std::filesystem::exists(folder / "a")) {
+            REQUIRE_FALSE(session.wait_for_run(5ms));
+        }
+        session.dismiss();
+    }
+    CHECK_FALSE(std::filesystem::exists(folder / "b"));
+}
+
 } // namespace
 } // namespace rdmalab::gui

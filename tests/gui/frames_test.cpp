@@ -17,7 +17,11 @@ constexpr std::array all_faces{Face::Small,  Face::Label, Face::Body, Face::Stro
                                Face::Italic, Face::Title, Face::Code, Face::SmallCode};
 
 void need_all_text(Student& student, std::span<const Face> faces) {
-    std::string all = views::all_text(Language::English) + views::all_text(Language::Chinese);
+    std::string all;
+    for (const std::string& id : views::all_message_ids()) {
+        all += views::text(id, Language::English);
+        all += views::text(id, Language::Chinese);
+    }
     for (const views::Translation& translation : views::all_translations()) {
         all += translation.chinese;
     }
@@ -271,6 +275,42 @@ TEST_CASE("a bad subject or step is named") {
     CHECK(error({.subject = "rdma-wirte"}) == Containing{"rdma-write"});
     CHECK(error({.subject = "missing.trace"}) == Containing{"missing.trace"});
     CHECK(error({.step = 999}) == Containing{"no step 999"});
+}
+
+TEST_CASE("a trace that was cut short says so at any step") {
+    const test::TempFolder folder;
+    lessons::save_run(folder / "whole.trace", test::simulate("rdma-write"));
+    const std::string whole = test::read_file(folder / "whole.trace");
+    const auto file = folder.write("cut.trace", whole.substr(0, whole.size() * 9 / 10));
+    Student student({.subject = file.string(), .step = 3});
+    student.point(student.find("1 warning").centre());
+    CHECK(shows(student, "cut.trace"));
+}
+
+TEST_CASE("without its own fonts the window takes others, and without any it says so") {
+    if (!test::have_program("xvfb-run") || !test::have_program("fc-match")) {
+        return;
+    }
+    const test::TempFolder folder;
+    const auto settings = folder.write(
+        "fonts.conf",
+        fmt::format("<fontconfig><dir>{0}/fonts</dir><cachedir>{0}/cache</cachedir></fontconfig>",
+                    folder.path().string()));
+    const auto photograph = [&](const char* language) {
+        return test::run({"xvfb-run", "-a", RDMALAB_PROGRAM, "gui", "pair", "--lang", language,
+                          "--screenshot", folder / "shot.png"},
+                         {.environment = {"ASAN_OPTIONS=detect_leaks=0",
+                                          "FONTCONFIG_FILE=" + settings.string()}});
+    };
+    const auto without = photograph("en");
+    CHECK(without.status == 3);
+    CHECK(without.out + without.err == Containing{"found no font"});
+    std::filesystem::create_directory(folder / "fonts");
+    std::filesystem::copy_file(test::run({"fc-match", "-f", "%{file}", "DejaVu Serif"}).out,
+                               folder / "fonts/any.ttf");
+    std::filesystem::remove_all(folder / "cache");
+    CHECK(photograph("en").status == 0);
+    CHECK(photograph("zh").status == 3);
 }
 
 TEST_CASE("the program writes a real screenshot") {

@@ -210,19 +210,41 @@ TEST_CASE("what is chosen in the window is kept, and what an option says is not"
     CHECK(third.theme == Theme::Light);
 }
 
-TEST_CASE("damaged preferences are passed over, and those of a later version are left alone") {
+TEST_CASE("preferences are read as people type them, and a bad one spoils no other") {
     const test::TempFolder folder;
+    const auto file = folder.write(
+        "preferences.json",
+        "\xef\xbb\xbf// Mine\r\n"
+        R"({"Theme": " DARK", "language": 7, "text_size": "150 %", "font": "serif",})");
+    Arrangement arrangement;
+    Preferences preferences(file, {}, arrangement);
+    CHECK(arrangement.theme == Theme::Dark);
+    CHECK(arrangement.language == Language::English);
+    CHECK(arrangement.text_size == 150U);
+    arrangement.theme = Theme::Light;
+    preferences.keep(arrangement);
+    CHECK(
+        json::dump(json::parse(read_text_file(file), "")) ==
+        json::dump(json::parse(R"({"format": "rdmalab-preferences", "version": 1, "theme": "light",
+                                     "language": 7, "text_size": "150 %", "font": "serif"})",
+                               "")));
+}
+
+TEST_CASE("damaged preferences are set aside, and those of a newer rdmalab are left alone") {
     for (const std::string contents :
-         {"", "[1]", R"({"version": 1, "theme": 7, "text_size": 9000})",
-          R"({"version": 2, "theme": "dark"})"}) {
+         {"[1]", R"({"theme": "da)", R"({"version": 2, "theme": "dark"})"}) {
+        const test::TempFolder folder;
         const auto file = folder.write("preferences.json", contents);
         Arrangement arrangement;
         Preferences preferences(file, {}, arrangement);
         CHECK(arrangement.theme == Theme::Light);
-        CHECK(!arrangement.text_size);
         arrangement.language = Language::Chinese;
         preferences.keep(arrangement);
-        CHECK((read_text_file(file) == contents) == (contents.find(": 2") != std::string::npos));
+        const bool is_newer = contents.find("version") != std::string::npos;
+        CHECK(read_text_file(is_newer ? file : folder / "preferences.json.damaged") == contents);
+        Arrangement next;
+        const Preferences again(file, {}, next);
+        CHECK((next.language == Language::English) == is_newer);
     }
 }
 

@@ -7,8 +7,11 @@ namespace {
 /// A student at the workbench, whose files go to a folder of their own.
 class Builder : public test::Student {
 public:
-    explicit Builder(std::string fabric = "pair")
-        : Student({.subject = std::move(fabric), .workbench = true}) {
+    explicit Builder(std::string fabric = "pair",
+                     std::optional<std::filesystem::path> recovery_folder = {})
+        : Student({.subject = std::move(fabric),
+                   .workbench = true,
+                   .recovery_folder = std::move(recovery_folder)}) {
         bench().chooser.folder = folder.path();
     }
 
@@ -43,6 +46,43 @@ TEST_CASE("the list of keys is that of the workbench's mode") {
         user.press('w');
         user.wait();
     }
+}
+
+TEST_CASE("unsaved work outlasts its window, until it is saved or given up") {
+    const test::TempFolder copies;
+    workbench::Fingerprint work;
+    {
+        Builder first("pair", copies.path());
+        CHECK(!first.session().keep_unsaved_work());
+        first.add_step("Connected pair");
+        // A host without a cable, and a step that cannot be done.
+        first.bench().add_box(false);
+        first.bench().select({"h1"});
+        first.bench().remove_selection();
+        REQUIRE(first.session().keep_unsaved_work());
+        CHECK(!workbench::Recovery(copies.path()).abandoned());
+        work = first.bench().history().fingerprint();
+    }
+    Builder second("direct", copies.path());
+    CHECK(second.sees("ended with unsaved work"));
+    second.click("File");
+    CHECK(second.blemishes().empty());
+    second.click("Recover unsaved work");
+    CHECK(second.bench().history().fingerprint() == work);
+    CHECK(second.bench().history().has_unsaved_work());
+    CHECK(!second.bench().can_recover());
+    REQUIRE(second.session().keep_unsaved_work());
+    SUBCASE("saved") {
+        second.bench().remove_step(0);
+        second.press(control('s'));
+        second.name_file("mine");
+    }
+    SUBCASE("given up") {
+        second.session().close();
+        second.bench().discard_and_go_on();
+    }
+    CHECK(!second.session().keep_unsaved_work());
+    CHECK(std::filesystem::is_empty(copies.path()));
 }
 
 TEST_CASE("boxes are placed, cabled, moved and deleted with the mouse, and all is undone") {

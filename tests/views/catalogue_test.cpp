@@ -51,11 +51,6 @@ TEST_CASE("what is missing shows, rather than vanishing") {
     CHECK(text("ladder.post", Language::English, {}) == "post {what}");
 }
 
-TEST_CASE("all_text holds one language") {
-    CHECK(views::all_text(Language::Chinese) == test::Containing{"带外消息"});
-    CHECK(views::all_text(Language::English).find("带外消息") == std::string::npos);
-}
-
 TEST_CASE("every message has both languages, with the same placeholders") {
     const std::regex placeholder(R"(\{([^|}]*)[|}])");
     for (const std::string& id : views::all_message_ids()) {

@@ -130,7 +130,8 @@ std::string fabric_text(const Scenario& scenario) {
     return json::dump(file, json::Layout::Indented) + "\n";
 }
 
-lessons::LessonRun run(const Scenario& scenario, std::uint64_t seed, Language language) {
+lessons::LessonRun run(const Scenario& scenario, std::uint64_t seed, Language language,
+                       const std::atomic<bool>* cancel) {
     const std::string fabric = fabric_text(scenario);
     std::vector<Written> steps = steps_to_write(scenario, false);
     std::map<std::size_t, std::string> refused;
@@ -150,7 +151,7 @@ lessons::LessonRun run(const Scenario& scenario, std::uint64_t seed, Language la
             lessons::LessonRun done = lessons::run_lesson(
                 lessons::parse_lesson(scenario_id, files_of(steps, fabric, scenario_id),
                                       scenario_id),
-                {.seed = seed, .faults = {{scenario_id, scenario.faults}}});
+                {.seed = seed, .faults = {{scenario_id, scenario.faults}}}, cancel);
             for (const auto& [step, why] : refused) {
                 done.scenarios.front().steps.at(step).verdict = lessons::Verdict::Failed;
                 done.scenarios.front().steps.at(step).found = why;
@@ -191,6 +192,10 @@ Files lesson_files(const Scenario& scenario, const lessons::LessonRun& run,
         steps.back().definition.add("check", std::move(checks));
     }
     return files_of(steps, fabric_text(scenario), title);
+}
+
+Files draft_files(const Scenario& scenario) {
+    return files_of(steps_to_write(scenario, true), fabric_text(scenario), scenario_id);
 }
 
 void take_steps(const lessons::Lesson& lesson, Scenario& scenario) {

@@ -10,9 +10,10 @@
 #include <list>
 
 namespace rdmalab::workbench {
-namespace {
 
 namespace fs = std::filesystem;
+
+namespace {
 
 void take_layout(const std::string& text, const std::string& file, Scenario& scenario) {
     constexpr double farthest = 1e6;

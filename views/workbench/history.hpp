@@ -41,6 +41,7 @@ public:
     /// A fabric's file holds no steps.
     void note_fabric_saved();
     void note_all_saved() { saved_ = fingerprint(); }
+    void note_nothing_saved() { saved_ = {}; }
     bool has_unsaved_steps() const;
     bool has_unsaved_work() const;
 
