@@ -12,7 +12,8 @@ set_source_files_properties(catalogue.cpp translation.cpp
 
 # All that the library needs of the views: findings in words.
 rdmalab_library(messages
-  SOURCES catalogue.cpp findings.cpp text/unicode.cpp translation.cpp
+  SOURCES catalogue.cpp findings.cpp translation.cpp
+          text/unicode.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/message_files.inc
           ${CMAKE_CURRENT_BINARY_DIR}/translation_files.inc
   PUBLIC rdmalab::trace)
@@ -27,8 +28,10 @@ rdmalab_library(views
   SOURCES glossary.cpp
           calls/c_code.cpp calls/calls.cpp calls/cm_calls.cpp calls/socket_calls.cpp
           drawing/palette.cpp drawing/plot.cpp drawing/plot_scale.cpp drawing/plot_svg.cpp
+          drawing/polyline.cpp
           story/extent.cpp story/ladder.cpp story/layers.cpp story/narration.cpp
-          story/network_narration.cpp story/trace_index.cpp
+          story/network_sentences.cpp story/packet_kinds.cpp story/sentences.cpp
+          story/trace_index.cpp
           text/csv.cpp text/line_breaking.cpp text/markdown.cpp text/markup.cpp
   PUBLIC rdmalab::messages
   PRIVATE PkgConfig::md4c)

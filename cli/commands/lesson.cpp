@@ -8,8 +8,11 @@
 #include "cli/settings.hpp"
 #include "core/base/user_folders.hpp"
 #include "gui/export/page.hpp"
+#include "lessons/progress.hpp"
 #include "lessons/runner/commands.hpp"
+#include "views/terminal/course_text.hpp"
 #include "views/terminal/lesson_text.hpp"
+#include "views/terminal/verdict_text.hpp"
 
 #include <unistd.h>
 

@@ -2,6 +2,7 @@
 
 #include "cli/language.hpp"
 #include "core/base/errors.hpp"
+#include "lessons/progress.hpp"
 #include "views/terminal/lesson_text.hpp"
 #include "views/text/unicode.hpp"
 

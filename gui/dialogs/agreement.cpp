@@ -9,10 +9,7 @@ void draw_agreement(Frame& frame, Rect screen) {
     Canvas& canvas = frame.canvas;
     const std::vector<lessons::ShellCommand> commands = frame.session.commands_to_agree();
     const Rect box = dialog(frame, screen, {820, 520}, "agreement");
-    canvas.scroll_by("agreement",
-                     0.8F * box.height *
-                         static_cast<float>(frame.session.arrangement().pages_to_turn));
-    canvas.scroll("agreement", box, dialog_margin, [&](Rect& page) {
+    frame.scroll_by_pages("agreement", box, dialog_margin, [&](Rect& page) {
         paragraph(canvas, page,
                   views::text("agreement.warning", frame.language, {{"count", commands.size()}}),
                   {Face::Body});

@@ -24,29 +24,6 @@ std::vector<views::Condition> listed_conditions(const Arrangement& arrangement) 
 
 } // namespace
 
-void Session::list_conditions() {
-    walkthrough_->player().pause();
-    arrangement_.overlay = Overlay::Conditions;
-    arrangement_.filter.clear();
-    const auto& all = arrangement_.conditions = views::conditions_ahead(*walkthrough_);
-    const views::Condition& last = arrangement_.last_condition;
-    auto chosen = std::ranges::find_if(all, [&](const views::Condition& each) {
-        return each.kind == last.kind && each.detail == last.detail;
-    });
-    chosen =
-        chosen == all.end() ? std::ranges::find(all, last.kind, &views::Condition::kind) : chosen;
-    arrangement_.choice = chosen - all.begin();
-}
-
-void Session::run_until(const views::Condition& condition) {
-    if (condition.count > 0) {
-        walkthrough_->player().go_to_stop(condition.stop);
-        forget_selection();
-        arrangement_.last_condition = condition;
-        arrangement_.overlay = Overlay::None;
-    }
-}
-
 bool press_in_conditions(Key key, Session& session) {
     Arrangement& arrangement = session.arrangement();
     const auto listed = listed_conditions(arrangement);

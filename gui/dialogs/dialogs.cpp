@@ -1,43 +1,15 @@
 #include "gui/dialogs/dialogs.hpp"
 
 #include "gui/export/exporting.hpp"
+#include "views/text/unicode.hpp"
 
 #include <algorithm>
 
 namespace rdmalab::gui {
-namespace {
-
-constexpr unsigned continuation_mark = 0x80;
-
-std::string in_utf8(char32_t character) {
-    if (character < continuation_mark) {
-        return {static_cast<char>(character)};
-    }
-    std::string bytes;
-    for (char32_t lead_room = 0x3f; character > lead_room; lead_room >>= 1U, character >>= 6U) {
-        bytes.insert(0, 1, static_cast<char>(continuation_mark | (character & 0x3fU)));
-    }
-    return static_cast<char>(0xff80U >> bytes.size() | character) + bytes;
-}
-
-void erase_last_character(std::string& text) {
-    while (!text.empty()) {
-        const auto last = static_cast<unsigned char>(text.back());
-        text.pop_back();
-        if ((last & 0xc0U) != continuation_mark) {
-            return;
-        }
-    }
-}
-
-} // namespace
 
 Rect dialog(Frame& frame, Rect screen, Point size, const std::string& id) {
     Canvas& canvas = frame.canvas;
-    canvas.fill(screen, colour::veil);
-    const Rect whole = Rect::around(screen.centre(), std::min(size.x, screen.width - 24),
-                                    std::min(size.y, screen.height - 24));
-    card(canvas, whole);
+    const Rect whole = veiled_card(canvas, screen, size);
     if (!canvas.hovered(whole) && canvas.pressed(screen)) {
         frame.later(Command::Dismiss);
     }
@@ -90,12 +62,12 @@ bool press_in_list(Key key, Arrangement& arrangement, std::size_t length) {
     case Key::Home: choice = 0; break;
     case Key::End: choice = count - 1; break;
     case Key::Backspace:
-        erase_last_character(arrangement.filter);
+        views::erase_last_character(arrangement.filter);
         choice = 0;
         break;
     default:
         if (is_character(key) && arrangement.filter.size() < longest_filter) {
-            arrangement.filter += in_utf8(number_of(key));
+            arrangement.filter += views::in_utf8(number_of(key));
             choice = 0;
         }
         return is_character(key);

@@ -34,18 +34,6 @@ void draw_entry(Frame& frame, Rect& page, const views::Term& term) {
 
 } // namespace
 
-const std::set<const views::Term*>& Session::terms_of(const lessons::Lesson& of_course) {
-    const auto [entry, is_new] = terms_.try_emplace(of_course.name);
-    for (std::size_t at = 0; is_new && at < of_course.scenarios.size(); ++at) {
-        for (const lessons::Step& step : of_course.scenarios[at].steps) {
-            for (const views::TermUse& use : views::find_terms(step.prose.in(Language::English))) {
-                entry->second.insert(use.term);
-            }
-        }
-    }
-    return entry->second;
-}
-
 void open_glossary_at(const views::Term& term, Session& session) {
     Arrangement& arrangement = session.arrangement();
     arrangement.overlay = Overlay::Glossary;

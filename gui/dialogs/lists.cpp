@@ -103,9 +103,7 @@ void draw_lesson_list(Frame& frame, Rect screen) {
 void draw_key_list(Frame& frame, Rect screen) {
     const auto keys = [&](Rect& page) { draw_keys(frame, page); };
     const Rect box = dialog(frame, screen, {860, height_of(820, keys) + 70}, "keys");
-    frame.canvas.scroll_by(
-        "keys", 0.8F * box.height * static_cast<float>(frame.session.arrangement().pages_to_turn));
-    frame.canvas.scroll("keys", box, dialog_margin, keys);
+    frame.scroll_by_pages("keys", box, dialog_margin, keys);
 }
 
 } // namespace rdmalab::gui

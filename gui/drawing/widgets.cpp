@@ -59,6 +59,14 @@ void card(Canvas& canvas, Rect box) {
     canvas.outline(box, colour::rule, 8);
 }
 
+Rect veiled_card(Canvas& canvas, Rect screen, Point size) {
+    canvas.fill(screen, colour::veil);
+    const Rect whole = Rect::around(screen.centre(), std::min(size.x, screen.width - 24),
+                                    std::min(size.y, screen.height - 24));
+    card(canvas, whole);
+    return whole;
+}
+
 Rect card_title(Canvas& canvas, Rect& box, std::string_view title) {
     Rect row = box.cut_top(30).inset(card_margin, 0);
     canvas.fill(box.cut_top(1), colour::rule);
@@ -193,6 +201,12 @@ void gauge(Canvas& canvas, Rect box, double share, Colour ink) {
         box.width = std::max(box.width * static_cast<float>(std::min(share, 1.0)), 2.0F);
         canvas.fill(box, ink, 2);
     }
+}
+
+void slider_knob(Canvas& canvas, Point middle) {
+    const Rect disc = Rect::around(middle, 14, 14);
+    canvas.fill(disc, strong(Tone::Accent), 7);
+    canvas.fill(disc.inset(3, 3), colour::paper, 4);
 }
 
 bool list_row(Canvas& canvas, Rect row, bool selected) {

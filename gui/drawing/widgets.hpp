@@ -2,8 +2,8 @@
 
 // The pieces that panels are made of. Those that take a `page` cut their room off its top.
 
+#include "core/base/bytes.hpp"
 #include "gui/drawing/canvas.hpp"
-#include "views/panels/host/host_panel.hpp"
 
 namespace rdmalab::gui {
 
@@ -18,6 +18,8 @@ float height_of(float width, const std::function<void(Rect&)>& draw);
 Rect boxed(Canvas& canvas, Rect& page, Colour ground, const std::function<void(Rect&)>& draw);
 
 void card(Canvas& canvas, Rect box);
+/// Veils the screen, and draws a card of at most this size in its middle. Returns the card.
+Rect veiled_card(Canvas& canvas, Rect screen, Point size);
 /// A card's title, ruled off. Returns the room to the right of it.
 Rect card_title(Canvas& canvas, Rect& box, std::string_view title);
 
@@ -45,6 +47,7 @@ std::optional<std::size_t> tabs(Canvas& canvas, Rect& row, std::span<const Chip>
                                 std::size_t open, Face face);
 /// A bar that is filled to a share from 0 to 1.
 void gauge(Canvas& canvas, Rect box, double share, Colour ink);
+void slider_knob(Canvas& canvas, Point middle);
 /// The ground of a row of a card's list. Says whether it was clicked.
 bool list_row(Canvas& canvas, Rect row, bool selected = false);
 

@@ -32,6 +32,13 @@ void Frame::offer_at_right(Rect& row, Command command, const Button& button) {
     }
 }
 
+void Frame::scroll_by_pages(const std::string& name, Rect box, float margin,
+                            const std::function<void(Rect&)>& draw) {
+    canvas.scroll_by(name,
+                     0.8F * box.height * static_cast<float>(session.arrangement().pages_to_turn));
+    canvas.scroll(name, box, margin, draw);
+}
+
 void Frame::select(PacketId packet) {
     later([packet](Session& owner) {
         owner.walkthrough()->player().pause();

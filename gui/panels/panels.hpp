@@ -24,6 +24,9 @@ struct Frame {
     /// Draws such a button at one end of the row, and has the command done if it is clicked.
     void offer_at_left(Rect& row, Command command, const Button& button);
     void offer_at_right(Rect& row, Command command, const Button& button);
+    /// As `Canvas::scroll`, for the page that PgUp and PgDn turn.
+    void scroll_by_pages(const std::string& name, Rect box, float margin,
+                         const std::function<void(Rect&)>& draw);
     void select(PacketId packet);
     void select(views::LinkId link);
     void explore(std::function<void(views::Explorer&, const views::Walkthrough&)> wish);

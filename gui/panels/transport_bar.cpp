@@ -67,9 +67,7 @@ void draw_scrubber(Frame& frame, Walkthrough& walk, Rect box) {
                         walk.has_reached(step) ? walk.step_at(step).title.in(frame.language) : "");
         }
     }
-    const Rect disc = Rect::around({knob, box.centre().y}, 14, 14);
-    canvas.fill(disc, strong(Tone::Accent), 7);
-    canvas.fill(disc.inset(3, 3), colour::paper, 4);
+    slider_knob(canvas, {knob, box.centre().y});
     if (const auto held = canvas.dragged(box.inset(-6, 0))) {
         frame.later([fraction = (held->x - box.x) / box.width](Session& session) {
             session.walkthrough()->player().scrub_to(fraction);

@@ -13,53 +13,6 @@ namespace {
 
 using views::Walkthrough;
 
-constexpr auto all_bindings = std::to_array<Binding>({
-    {Command::NextStep, Key::Right, "→", "next-step"},
-    {Command::PreviousStep, Key::Left, "←", "previous-step"},
-    {Command::NextEvent, Key::Down, "↓", "next-event"},
-    {Command::PreviousEvent, Key::Up, "↑", "previous-event"},
-    {Command::Play, Key{' '}, "Space", "play"},
-    {Command::Replay, Key{'r'}, "R", "replay"},
-    {Command::RunUntil, Key{'j'}, "J", "until"},
-    {Command::Faster, Key{'+'}, "+", "faster"},
-    {Command::Slower, Key{'-'}, "−", "slower"},
-    {Command::FirstStep, Key::Home, "Home", "first-step"},
-    {Command::LastStep, Key::End, "End", "last-step"},
-    {Command::PageDown, Key::PageDown, "PgDn", "page-down"},
-    {Command::PageUp, Key::PageUp, "PgUp", "page-up"},
-    {Command::Edit, Key{'e'}, "E", "edit"},
-    {Command::Undo, Key{'u'}, "U", "undo"},
-    {Command::NextPacket, Key{']'}, "]", "next-packet"},
-    {Command::PreviousPacket, Key{'['}, "[", "previous-packet"},
-    {Command::NextHeader, Key{'h'}, "H", "next-header"},
-    {Command::Drop, Key{'x'}, "X", "drop"},
-    {Command::NextFinding, Key{'f'}, "F", "next-finding"},
-    {Command::NextTab, Key{'d'}, "D", "next-tab"},
-    {Command::NextHost, Key{'o'}, "O", "next-host"},
-    {Command::NextView, Key{'v'}, "V", "next-view"},
-    {Command::Search, Key{'/'}, "/", "search"},
-    {Command::ZoomIn, Key{'.'}, ".", "zoom-in"},
-    {Command::ZoomOut, Key{','}, ",", "zoom-out"},
-    {Command::Fit, Key{'0'}, "0", "fit"},
-    {Command::Cut, Key{'c'}, "C", "cut"},
-    {Command::Enlarge, Key{'z'}, "Z", "enlarge"},
-    {Command::Lessons, Key{'l'}, "L", "lessons"},
-    {Command::NextLesson, Key{'n'}, "N", "next-lesson"},
-    {Command::Compare, Key{'m'}, "M", "compare"},
-    {Command::Workbench, Key{'w'}, "W", "workbench"},
-    {Command::Backend, Key{'b'}, "B", "backend"},
-    {Command::Language, Key{'t'}, "T", "language"},
-    {Command::Theme, Key{'i'}, "I", "theme"},
-    {Command::LargerText, Key::ControlPlus, "Ctrl +", "larger-text"},
-    {Command::SmallerText, Key::ControlMinus, "Ctrl −", "smaller-text"},
-    {Command::Present, Key{'p'}, "P", "present"},
-    {Command::Glossary, Key{'g'}, "G", "glossary"},
-    {Command::Menu, Key::F10, "F10", "menu"},
-    {Command::Export, Key{'s'}, "S", "export"},
-    {Command::Keys, Key{'?'}, "?", "keys"},
-    {Command::Dismiss, Key::Escape, "Esc", "dismiss"},
-});
-
 /// The item after `current`, going round; the first if `current` is not among them.
 template <class T>
 std::optional<T> after(std::optional<T> current, const std::vector<T>& items) {
@@ -169,6 +122,32 @@ void perform_in_run(Command command, Session& session, Walkthrough& walk) {
     walk.note_progress();
 }
 
+void perform_in_comparison(Command command, Comparison& comparison) {
+    views::Playhead& playhead = comparison.playhead;
+    switch (command) {
+    case Command::Play: playhead.playing() ? playhead.pause() : playhead.play(); break;
+    case Command::Replay:
+        playhead.seek(0);
+        playhead.play();
+        break;
+    case Command::NextEvent: playhead.step(1); break;
+    case Command::PreviousEvent: playhead.step(-1); break;
+    case Command::FirstStep: playhead.step(-views::Playhead::steps); break;
+    case Command::LastStep: playhead.step(views::Playhead::steps); break;
+    case Command::Faster: playhead.faster(); break;
+    case Command::Slower: playhead.slower(); break;
+    case Command::NextStep: comparison.show_step(comparison.step() + 1); break;
+    case Command::PreviousStep: comparison.show_step(comparison.step() - 1); break;
+    case Command::Undo: comparison.undo(); break;
+    case Command::NextView:
+        comparison.tab = names(ComparisonTab{})
+                             .at((number_of(comparison.tab) + 1U) % names(ComparisonTab{}).size())
+                             .value;
+        break;
+    default: break;
+    }
+}
+
 void enlarge(Session& session) {
     using views::Pane;
     Arrangement& arrangement = session.arrangement();
@@ -195,14 +174,6 @@ void resize_text(Arrangement& arrangement, bool larger) {
 }
 
 } // namespace
-
-std::span<const Binding> bindings() {
-    return all_bindings;
-}
-
-const Binding& binding_of(Command command) {
-    return *std::ranges::find(all_bindings, command, &Binding::command);
-}
 
 void perform(Command command, Session& session) {
     using trace::BackendKind;
@@ -262,7 +233,7 @@ void perform(Command command, Session& session) {
         break;
     default:
         if (Comparison* comparison = session.comparison()) {
-            perform(command, *comparison);
+            perform_in_comparison(command, *comparison);
         } else if (Walkthrough* walk = session.walkthrough()) {
             perform_in_run(command, session, *walk);
         }
@@ -283,7 +254,7 @@ void press(Key key, Session& session) {
     Comparison* comparison = session.comparison();
     const auto keys = comparison != nullptr ? comparison_bindings() : bindings();
     if (const auto bound = std::ranges::find(keys, key, &Binding::key); bound != keys.end()) {
-        if (overlay == Overlay::None || bound->command >= Command::Lessons) {
+        if (overlay == Overlay::None || is_global(bound->command)) {
             perform(bound->command, session);
         }
     } else if (key >= Key{'1'} && key <= Key{'9'} && overlay == Overlay::None) {

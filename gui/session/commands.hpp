@@ -37,6 +37,7 @@ enum class Command : std::uint8_t {
     Fit,
     Cut,
     Enlarge,
+    // From here on they are global.
     Lessons,
     NextLesson,
     Compare,
@@ -55,6 +56,11 @@ enum class Command : std::uint8_t {
     Dismiss,
 };
 
+/// Whether it is about the window, and not about the run that is shown there.
+constexpr bool is_global(Command command) {
+    return command >= Command::Lessons;
+}
+
 struct Binding {
     Command command;
     Key key;
@@ -70,7 +76,6 @@ std::span<const Binding> comparison_bindings();
 const Binding& binding_of(Command command);
 
 void perform(Command command, Session& session);
-void perform(Command command, Comparison& comparison);
 /// Also answers a question or opens an experiment by its digit, and moves through the list of
 /// lessons.
 void press(Key key, Session& session);

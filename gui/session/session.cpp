@@ -344,4 +344,39 @@ void Session::show_finding(trace::FindingId finding) {
     selection_ = {.tab = DetailsTab::Findings, .finding = finding};
 }
 
+void Session::list_conditions() {
+    walkthrough_->player().pause();
+    arrangement_.overlay = Overlay::Conditions;
+    arrangement_.filter.clear();
+    const auto& all = arrangement_.conditions = views::conditions_ahead(*walkthrough_);
+    const views::Condition& last = arrangement_.last_condition;
+    auto chosen = std::ranges::find_if(all, [&](const views::Condition& each) {
+        return each.kind == last.kind && each.detail == last.detail;
+    });
+    chosen =
+        chosen == all.end() ? std::ranges::find(all, last.kind, &views::Condition::kind) : chosen;
+    arrangement_.choice = chosen - all.begin();
+}
+
+void Session::run_until(const views::Condition& condition) {
+    if (condition.count > 0) {
+        walkthrough_->player().go_to_stop(condition.stop);
+        forget_selection();
+        arrangement_.last_condition = condition;
+        arrangement_.overlay = Overlay::None;
+    }
+}
+
+const std::set<const views::Term*>& Session::terms_of(const lessons::Lesson& of_course) {
+    const auto [entry, is_new] = terms_.try_emplace(of_course.name);
+    for (std::size_t at = 0; is_new && at < of_course.scenarios.size(); ++at) {
+        for (const lessons::Step& step : of_course.scenarios[at].steps) {
+            for (const views::TermUse& use : views::find_terms(step.prose.in(Language::English))) {
+                entry->second.insert(use.term);
+            }
+        }
+    }
+    return entry->second;
+}
+
 } // namespace rdmalab::gui

@@ -17,10 +17,7 @@ constexpr float menu_pitch = line_height(Face::Body) + 7;
 void show_card(Frame& frame, Rect screen, Point size, std::string_view title,
                void (*draw)(Frame&, Rect)) {
     Canvas& canvas = frame.canvas;
-    canvas.fill(screen, colour::veil);
-    const Rect whole = Rect::around(screen.centre(), std::min(size.x, screen.width - 24),
-                                    std::min(size.y, screen.height - 24));
-    card(canvas, whole);
+    const Rect whole = veiled_card(canvas, screen, size);
     Rect box = whole.inset(dialog_margin, 14);
     Rect row = box.cut_top(control_height + 2, 10);
     draw(frame, box);

@@ -105,7 +105,7 @@ std::vector<KeyLine> keys_of(const Workbench& bench) {
 
 bool works_in(const Workbench& bench, Command command) {
     if (bench.mode == Workbench::Mode::Build &&
-        (command < Command::Lessons || command == Command::Export)) {
+        (!is_global(command) || command == Command::Export)) {
         return false;
     }
     return std::ranges::count(std::array{Command::Edit, Command::Undo, Command::NextLesson,
@@ -166,7 +166,7 @@ bool press_in_workbench(Key key, Workbench& bench, Session& session) {
         // The player's keys would move what is out of sight.
         const auto bound = std::ranges::find(bindings(), key, &Binding::key);
         return press_in_editor(key, bench) ||
-               (bound != bindings().end() && bound->command < Command::Lessons);
+               (bound != bindings().end() && !is_global(bound->command));
     }
     if (bench.form || !bench.is_current()) {
         return false;

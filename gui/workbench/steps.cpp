@@ -140,10 +140,8 @@ void draw_steps(Frame& frame, const Workbench& bench, Rect box) {
     box.cut_bottom(2);
     if (walk != nullptr) {
         const std::string name = fmt::format("outcome {}", walk->player().stop().step);
-        canvas.scroll_by(name, 0.8F * box.height *
-                                   static_cast<float>(frame.session.arrangement().pages_to_turn));
-        canvas.scroll(name, box, card_margin,
-                      [&](Rect& page) { draw_outcome(frame, bench, *walk, page); });
+        frame.scroll_by_pages(name, box, card_margin,
+                              [&](Rect& page) { draw_outcome(frame, bench, *walk, page); });
     } else if (!frame.session.progress() && !bench.wants_run()) {
         box = box.inset(card_margin, 8);
         notice(canvas, box, Tone::Busy, "", words(frame, "stale"));

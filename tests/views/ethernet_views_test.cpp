@@ -13,6 +13,15 @@
 namespace rdmalab::test {
 namespace {
 
+/// "IPv4 20 + UDP 8", or "-".
+std::string sizes_text(std::span<const views::PacketPart> parts) {
+    std::vector<std::string> each;
+    for (const views::PacketPart& part : parts) {
+        each.push_back(fmt::format("{} {}", part.name, part.size));
+    }
+    return each.empty() ? "-" : join(each, " + ");
+}
+
 trace::PacketSent sent_frame(const wire::Frame& frame, std::uint32_t length,
                              const wire::Transport& transport = {}) {
     const Bytes payload(length);
@@ -83,9 +92,8 @@ TEST_CASE("the same data on InfiniBand, RoCE and TCP is aligned by layer, even i
     std::vector<std::string> rows;
     for (const auto& layer :
          views::align(std::array{&native, &std::as_const(roce), &tcp}, Language::English)) {
-        rows.push_back(fmt::format("{} | {} | {}", views::sizes_text(layer.parts[0]),
-                                   views::sizes_text(layer.parts[1]),
-                                   views::sizes_text(layer.parts[2])));
+        rows.push_back(fmt::format("{} | {} | {}", sizes_text(layer.parts[0]),
+                                   sizes_text(layer.parts[1]), sizes_text(layer.parts[2])));
     }
     CHECK(rows ==
           std::vector<std::string>{"Delimiters 2 | Preamble 8 + Gap 12 | Preamble 8 + Gap 12",

@@ -93,6 +93,7 @@ TEST_CASE("control characters and broken UTF-8 are spelled out") {
     CHECK(printable("a\x1b[2J\xc2\x9b\xff队") == R"(a\x1b[2J\xc2\x9b\xff队)");
     CHECK(printable("\xe9\x98") == R"(\xe9\x98)");
     CHECK(columns_of("QP 队列e\u0301") == 8);
+    CHECK(columns_of("\u2705\u0e17\u0e35\u0e48→") == 4);
     rdmalab::test::check_property(
         [](const std::string& text) { RC_ASSERT(printable(printable(text)) == printable(text)); });
 }

@@ -1,14 +1,9 @@
 #include "views/calls/cm_calls.hpp"
 
+#include "views/calls/socket_calls.hpp"
+
 namespace rdmalab::views {
 namespace {
-
-void declare_address(CCode& code, std::string_view variable, const SocketAddress& address) {
-    code.initialise(fmt::format("struct sockaddr_in {}", variable),
-                    {{"sin_family", "AF_INET"},
-                     {"sin_port", fmt::format("htons({})", address.port)},
-                     {"sin_addr.s_addr", fmt::format("inet_addr(\"{}\")", to_text(address.ip))}});
-}
 
 void declare_parameters(CCode& code, const ConnectionParameters& given) {
     CFields fields{{"responder_resources", std::to_string(given.responder_resources)},

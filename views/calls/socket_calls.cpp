@@ -3,15 +3,6 @@
 namespace rdmalab::views {
 namespace {
 
-void declare_socket_address(CCode& code, const SocketAddress& address) {
-    code.initialise("struct sockaddr_in address",
-                    {{"sin_family", "AF_INET"},
-                     {"sin_port", fmt::format("htons({})", address.port)},
-                     {"sin_addr.s_addr", address.ip.is_any() ? "htonl(INADDR_ANY)"
-                                                             : fmt::format("inet_addr(\"{}\")",
-                                                                           to_text(address.ip))}});
-}
-
 std::string option_statement(CCode& code, const trace::SocketCalled& call) {
     const SocketOption option = call.option.value_or(SocketOption{});
     if (option == SocketOption::ResetOnClose) {
@@ -36,7 +27,7 @@ std::string socket_statement(CCode& code, const trace::SocketCalled& call) {
         return fmt::format("int fd = socket(AF_INET, {}, 0)", to_text(call.type));
     case SocketCall::Bind:
     case SocketCall::Connect:
-        declare_socket_address(code, call.address);
+        declare_address(code, "address", call.address);
         return fmt::format("{}(fd, {})", to_text(call.call), address);
     case SocketCall::Listen: return fmt::format("listen(fd, {})", call.requested);
     case SocketCall::Accept: return "int connection = accept(fd, NULL, NULL)";
@@ -47,7 +38,7 @@ std::string socket_statement(CCode& code, const trace::SocketCalled& call) {
         if (call.type == SocketType::Stream || call.address.port == 0) {
             return fmt::format("send(fd, memory, {}, 0)", call.requested);
         }
-        declare_socket_address(code, call.address);
+        declare_address(code, "address", call.address);
         return fmt::format("sendto(fd, memory, {}, 0, {})", call.requested, address);
     case SocketCall::Receive: return fmt::format("recv(fd, memory, {}, 0)", call.requested);
     case SocketCall::Shutdown:
@@ -59,6 +50,15 @@ std::string socket_statement(CCode& code, const trace::SocketCalled& call) {
 }
 
 } // namespace
+
+void declare_address(CCode& code, std::string_view variable, const SocketAddress& address) {
+    code.initialise(fmt::format("struct sockaddr_in {}", variable),
+                    {{"sin_family", "AF_INET"},
+                     {"sin_port", fmt::format("htons({})", address.port)},
+                     {"sin_addr.s_addr", address.ip.is_any() ? "htonl(INADDR_ANY)"
+                                                             : fmt::format("inet_addr(\"{}\")",
+                                                                           to_text(address.ip))}});
+}
 
 void write_socket_call(CCode& code, const trace::SocketCalled& call, Errno error) {
     code.statement(socket_statement(code, call));

@@ -7,6 +7,7 @@
 
 namespace rdmalab::views {
 
+void declare_address(CCode& code, std::string_view variable, const SocketAddress& address);
 void write_socket_call(CCode& code, const trace::SocketCalled& call, Errno error);
 
 } // namespace rdmalab::views

@@ -1,6 +1,7 @@
 #include "views/story/ladder.hpp"
 
-#include "views/story/network_narration.hpp"
+#include "views/story/network_sentences.hpp"
+#include "views/story/packet_kinds.hpp"
 
 #include <algorithm>
 #include <set>

@@ -118,12 +118,4 @@ std::uint32_t size_of(std::span<const PacketPart> parts) {
     return size;
 }
 
-std::string sizes_text(std::span<const PacketPart> parts) {
-    std::vector<std::string> each;
-    for (const PacketPart& part : parts) {
-        each.push_back(fmt::format("{} {}", part.name, part.size));
-    }
-    return each.empty() ? "-" : join(each, " + ");
-}
-
 } // namespace rdmalab::views

@@ -53,7 +53,5 @@ std::vector<AlignedLayer> align(std::span<const trace::PacketSent* const> packet
 std::vector<std::vector<const PacketPart*>> lines_of(const AlignedLayer& layer);
 
 std::uint32_t size_of(std::span<const PacketPart> parts);
-/// "IPv4 20 + UDP 8", or "-".
-std::string sizes_text(std::span<const PacketPart> parts);
 
 } // namespace rdmalab::views

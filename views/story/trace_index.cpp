@@ -239,12 +239,6 @@ private:
     std::map<std::pair<std::optional<HostId>, Qpn>, std::set<PacketKey>> sent_reliably_;
 };
 
-bool is_refusal(const PacketSent& packet) {
-    const std::string& label = packet.label;
-    return label.find("NAK") != std::string::npos || label.starts_with("TCP RST") ||
-           (label.starts_with("ICMP") && !label.starts_with("ICMP echo"));
-}
-
 TraceIndex::TraceIndex(const Trace& trace) : trace_(&trace) {
     Builder builder(*this);
     for (std::size_t i = 0; i < trace.events.size(); ++i) {

@@ -19,9 +19,6 @@ constexpr bool sends_packet(CmCall call) {
            call == Disconnect || call == JoinMulticast || call == LeaveMulticast;
 }
 
-/// A NAK, a TCP reset or an ICMP error.
-bool is_refusal(const trace::PacketSent& packet);
-
 /// A packet's whole journey.
 struct PacketStory {
     trace::EventId sent{};

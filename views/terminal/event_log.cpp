@@ -2,7 +2,7 @@
 
 #include "views/calls/calls.hpp"
 #include "views/story/narration.hpp"
-#include "views/story/network_narration.hpp"
+#include "views/story/network_sentences.hpp"
 #include "views/terminal/ladder_text.hpp"
 
 #include <algorithm>

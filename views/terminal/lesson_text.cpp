@@ -1,12 +1,11 @@
 #include "views/terminal/lesson_text.hpp"
 
 #include "views/calls/calls.hpp"
-#include "views/panels/tally_text.hpp"
 #include "views/terminal/close_ups.hpp"
 #include "views/terminal/fabric_views.hpp"
 #include "views/terminal/ladder_text.hpp"
 #include "views/terminal/transfer.hpp"
-#include "views/translation.hpp"
+#include "views/terminal/verdict_text.hpp"
 
 #include <algorithm>
 #include <set>
@@ -21,23 +20,6 @@ using lessons::StepResult;
 using lessons::Verdict;
 using trace::BackendKind;
 using trace::Trace;
-
-const Step& step_at(const LessonRun& run, StepPosition at) {
-    return run.lesson.scenarios.at(at.scenario).steps.at(at.step);
-}
-
-const StepResult& result_at(const LessonRun& run, StepPosition at) {
-    return run.scenarios.at(at.scenario).steps.at(at.step);
-}
-
-/// Through the whole lesson, from 1.
-std::size_t step_number(const LessonRun& run, StepPosition at) {
-    std::size_t number = at.step + 1;
-    for (const lessons::Scenario& earlier : std::span(run.lesson.scenarios).first(at.scenario)) {
-        number += earlier.steps.size();
-    }
-    return number;
-}
 
 /// The packet that a step without calls has stopped to look at: its only one, or its last event.
 const trace::PacketSent* packet_in_focus(const Trace& trace, const StepResult& result) {
@@ -70,21 +52,6 @@ std::vector<trace::FindingId> reported_after(const Trace& trace, std::size_t eve
     return reported;
 }
 
-std::string backend_of(const Screen& screen, const LessonRun& run) {
-    if (run.settings.backend == BackendKind::Simulator) {
-        return screen.say("terminal.backend.sim", {{"seed", run.settings.seed}});
-    }
-    std::vector<std::string> devices;
-    for (const ScenarioRun& scenario : run.scenarios) {
-        for (const fabric::Node& node : scenario.trace.fabric.nodes) {
-            if (!node.device.empty() && std::ranges::count(devices, node.device) == 0) {
-                devices.push_back(node.device);
-            }
-        }
-    }
-    return screen.say("terminal.backend.hw", {{"devices", join(devices, ", ")}});
-}
-
 /// The prose speaks of h0 and h1, whatever the fabric calls them.
 void introduce_hosts(Screen& screen, const TraceIndex& index) {
     constexpr std::size_t most_named = 3;
@@ -102,49 +69,6 @@ void introduce_hosts(Screen& screen, const TraceIndex& index) {
         screen.paragraph(
             {screen.say("terminal.roles", {{"roles", join(roles, ", ")}}), Ink::Faint});
     }
-}
-
-void show_verdict(Screen& screen, const Step& step, const StepResult& result) {
-    const Details details{{"expected", result.expected},
-                          {"found", translated(result.found, screen.language())},
-                          {"reason", step.skip_reason.in(screen.language())}};
-    const auto show = [&](const char* mark, Ink ink) {
-        // A page is for students, who need not read what an author's check says.
-        const bool is_brief = screen.has_pictures() && result.verdict == Verdict::Passed;
-        const std::string family = is_brief ? "gui.verdict." : "terminal.verdict.";
-        screen.paragraph({screen.say(family + to_text(result.verdict), details), ink},
-                         {{mark, ink}});
-    };
-    switch (result.verdict) {
-    case Verdict::Passed: show("  ✓ ", Ink::Good); break;
-    case Verdict::Failed:
-    case Verdict::Blocked: show("  ✗ ", Ink::Bad); break;
-    case Verdict::Skipped: show("  - ", Ink::Warning); break;
-    case Verdict::Done: break;
-    }
-}
-
-void show_totals(Screen& screen, const LessonRun& run) {
-    std::map<Verdict, std::size_t> count;
-    for (const StepPosition at : all_steps(run.lesson)) {
-        ++count[result_at(run, at).verdict];
-    }
-    std::vector<std::string> parts;
-    for (const auto& [verdict, steps] : count) {
-        if (verdict != Verdict::Done) {
-            parts.push_back(screen.say("terminal.total." + to_text(verdict), {{"count", steps}}));
-        }
-    }
-    const bool passed = run.passed();
-    screen.gap();
-    screen.paragraph(
-        {screen.say(passed ? "terminal.passed" : "terminal.failed", {{"lesson", run.lesson.name}}),
-         passed ? Ink::Good : Ink::Bad});
-    if (!parts.empty()) {
-        screen.paragraph({screen.say("terminal.totals",
-                                     {{"totals", join(parts, screen.say("terminal.comma"))}})});
-    }
-    screen.paragraph({backend_of(screen, run)});
 }
 
 void show_packets_in(Screen& screen, const TraceIndex& index, EventRange events, bool is_close_up) {
@@ -194,16 +118,6 @@ std::string kind_of_call(const trace::Event& event) {
 }
 
 } // namespace
-
-std::vector<StepPosition> all_steps(const lessons::Lesson& lesson) {
-    std::vector<StepPosition> positions;
-    for (std::size_t scenario = 0; scenario < lesson.scenarios.size(); ++scenario) {
-        for (std::size_t step = 0; step < lesson.scenarios[scenario].steps.size(); ++step) {
-            positions.push_back({scenario, step});
-        }
-    }
-    return positions;
-}
 
 LessonText::Study& LessonText::study(std::size_t scenario) {
     return studies_.try_emplace(scenario, run_.scenarios.at(scenario).trace).first->second;
@@ -462,41 +376,6 @@ void LessonText::whole_lesson() {
         screen_.gap();
         screen_.paragraph({screen_.say("terminal.next"), Ink::Faint});
     }
-}
-
-void list_lessons(Screen& screen, const std::vector<lessons::Lesson>& course,
-                  const lessons::CourseProgress& progress) {
-    Rows rows{{"", screen.say("terminal.list.name"), screen.say("terminal.list.title"),
-               screen.say("terminal.list.backends")}};
-    if (!progress.empty()) {
-        rows.front().push_back(screen.say("terminal.list.progress"));
-    }
-    for (const lessons::Lesson& lesson : course) {
-        std::vector<std::string> backends;
-        for (const BackendKind backend : lesson.backends) {
-            backends.push_back(to_text(backend));
-        }
-        rows.push_back({std::to_string(lesson.number), lesson.name,
-                        lesson.title.in(screen.language()), join(backends, ", ")});
-        if (!progress.empty()) {
-            rows.back().push_back(
-                progress_in_words(lessons::tally_of(lesson, progress), screen.language()));
-        }
-    }
-    screen.table(rows);
-    screen.gap();
-    screen.paragraph({screen.say("terminal.list.hint"), Ink::Faint});
-}
-
-void list_checks(Screen& screen, const LessonRun& run) {
-    for (const StepPosition at : all_steps(run.lesson)) {
-        const Step& step = step_at(run, at);
-        if (const StepResult& result = result_at(run, at); result.verdict != Verdict::Done) {
-            screen.paragraph({step.id, Ink::Strong});
-            show_verdict(screen, step, result);
-        }
-    }
-    show_totals(screen, run);
 }
 
 } // namespace rdmalab::views

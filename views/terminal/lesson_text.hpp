@@ -1,20 +1,11 @@
 #pragma once
 
 #include "core/trace/state.hpp"
-#include "lessons/progress.hpp"
-#include "lessons/run.hpp"
 #include "views/panels/fabric/fabric_state.hpp"
 #include "views/terminal/event_log.hpp"
+#include "views/terminal/lesson_steps.hpp"
 
 namespace rdmalab::views {
-
-struct StepPosition {
-    std::size_t scenario = 0;
-    std::size_t step = 0;
-};
-
-/// Every step of the lesson, in order.
-std::vector<StepPosition> all_steps(const lessons::Lesson& lesson);
 
 /// Tells a lesson's run, a part at a time.
 class LessonText {
@@ -58,10 +49,5 @@ private:
     Familiarity reader_;
     std::map<std::size_t, Study> studies_;
 };
-
-void list_lessons(Screen& screen, const std::vector<lessons::Lesson>& course,
-                  const lessons::CourseProgress& progress);
-/// Only the checks, one to a line.
-void list_checks(Screen& screen, const lessons::LessonRun& run);
 
 } // namespace rdmalab::views

@@ -1,5 +1,7 @@
 #include "views/terminal/progress.hpp"
 
+#include "views/text/unicode.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -47,12 +49,8 @@ std::string progress_text(std::span<const Gauge> gauges, std::chrono::duration<d
 }
 
 std::string cut_to(std::string text, std::size_t columns) {
-    const auto continues_character = [](char byte) { return (byte & 0xc0) == 0x80; };
     while (shown_width(text) > columns) {
-        while (text.size() > 1 && continues_character(text.back())) {
-            text.pop_back();
-        }
-        text.pop_back();
+        erase_last_character(text);
     }
     return text;
 }

@@ -5,40 +5,39 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <span>
+#include <clocale>
+#include <cwchar>
 
 namespace rdmalab::views {
 namespace {
 
 constexpr char32_t replacement = 0xfffd;
+constexpr unsigned continuation_mark = 0x80;
 
 struct Range {
     char32_t first;
     char32_t last;
 };
 
-// The large blocks of Unicode's East Asian Width classes W and F. The C library's wcwidth would
-// make the output depend on the locale.
-constexpr auto wide = std::to_array<Range>({{0x1100, 0x115f},
-                                            {0x2e80, 0x303e},
-                                            {0x3041, 0xa4cf},
-                                            {0xac00, 0xd7a3},
-                                            {0xf900, 0xfaff},
-                                            {0xfe30, 0xfe6f},
-                                            {0xff00, 0xff60},
-                                            {0xffe0, 0xffe6},
-                                            {0x1f300, 0x1f64f},
-                                            {0x1f900, 0x1f9ff},
-                                            {0x20000, 0x3fffd}});
-constexpr auto zero_width =
-    std::to_array<Range>({{0x0300, 0x036f}, {0x200b, 0x200d}, {0xfe00, 0xfe0f}});
 // C0, C1, and the characters that reorder or break lines.
 constexpr auto controls = std::to_array<Range>(
     {{0x00, 0x1f}, {0x7f, 0x9f}, {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069}});
 
-bool within(std::span<const Range> ranges, char32_t character) {
+bool is_control(char32_t character) {
     return std::ranges::any_of(
-        ranges, [&](Range range) { return character >= range.first && character <= range.last; });
+        controls, [&](Range range) { return character >= range.first && character <= range.last; });
+}
+
+/// As the C library has it for terminals, but whatever the user's locale is.
+std::size_t columns_of_character(char32_t character) {
+    if (character < 0x80) {
+        return 1;
+    }
+    static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    auto* const before = uselocale(unicode);
+    const int columns = wcwidth(static_cast<wchar_t>(character));
+    uselocale(before);
+    return columns < 0 ? 1 : columns;
 }
 
 } // namespace
@@ -70,17 +69,35 @@ char32_t pop_character(std::string_view& text) {
     return character;
 }
 
+std::string in_utf8(char32_t character) {
+    if (character < continuation_mark) {
+        return {static_cast<char>(character)};
+    }
+    std::string bytes;
+    for (char32_t lead_room = 0x3f; character > lead_room; lead_room >>= 1U, character >>= 6U) {
+        bytes.insert(0, 1, static_cast<char>(continuation_mark | (character & 0x3fU)));
+    }
+    return static_cast<char>(0xff80U >> bytes.size() | character) + bytes;
+}
+
+void erase_last_character(std::string& text) {
+    while (!text.empty()) {
+        const auto last = static_cast<unsigned char>(text.back());
+        text.pop_back();
+        if ((last & 0xc0U) != continuation_mark) {
+            return;
+        }
+    }
+}
+
 bool is_wide(char32_t character) {
-    return character >= wide.front().first && within(wide, character);
+    return columns_of_character(character) == 2;
 }
 
 std::size_t columns_of(std::string_view text) {
     std::size_t columns = 0;
     while (!text.empty()) {
-        const char32_t character = pop_character(text);
-        if (!within(zero_width, character)) {
-            columns += is_wide(character) ? 2 : 1;
-        }
+        columns += columns_of_character(pop_character(text));
     }
     return columns;
 }
@@ -91,7 +108,7 @@ std::string printable(std::string_view text) {
         const std::string_view before = text;
         const char32_t character = pop_character(text);
         const std::string_view bytes = before.substr(0, before.size() - text.size());
-        if (!within(controls, character) && (character != replacement || bytes.size() > 1)) {
+        if (!is_control(character) && (character != replacement || bytes.size() > 1)) {
             result += bytes;
             continue;
         }

@@ -9,6 +9,9 @@ namespace rdmalab::views {
 /// no valid character is taken alone, and gives U+FFFD.
 char32_t pop_character(std::string_view& text);
 
+void erase_last_character(std::string& text);
+std::string in_utf8(char32_t character);
+
 /// Chinese characters and their punctuation, which fill two columns and need no spaces.
 bool is_wide(char32_t character);
 

@@ -8,13 +8,6 @@
 
 namespace rdmalab::views {
 
-/// A few words, and the sentence that explains them.
-struct Chip {
-    std::string text{};
-    Tone tone = Tone::Plain;
-    std::string hint{};
-};
-
 struct StateDiagram {
     /// From left to right. SQD and SQE are among them only when they matter.
     std::vector<Chip> states{};

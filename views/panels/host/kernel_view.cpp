@@ -1,17 +1,11 @@
 #include "views/panels/host/kernel_view.hpp"
 
-#include "views/catalogue.hpp"
-#include "views/story/network_narration.hpp"
+#include "views/story/network_sentences.hpp"
 
 #include <algorithm>
 
 namespace rdmalab::views {
 namespace {
-
-Chip explained_chip(const Moment& moment, const std::string& id, Tone tone,
-                    const Details& details) {
-    return {text(id, moment.language, details), tone, text(id + ".hint", moment.language, details)};
-}
 
 EntryRow row_of_step(const Moment& moment, trace::EventId id) {
     const trace::Event& event = moment.trace[id];
@@ -32,51 +26,50 @@ EntryRow row_of_step(const Moment& moment, trace::EventId id) {
 
 } // namespace
 
-Section socket_section(const Moment& moment, const trace::SocketState& socket, HostRoom room) {
+Section socket_section(const HostWords& words, const trace::SocketState& socket) {
     const bool is_stream = socket.type == SocketType::Stream;
-    Section section{
-        .title = text("gui.socket", moment.language, {{"protocol", is_stream ? "TCP" : "UDP"}}),
-        .figure = socket.local ? fmt::format(":{}", socket.local->port) : "",
-        .hint = std::string(text("gui.socket.hint", moment.language)),
-        .fresh = socket.touched.value >= moment.fresh_begin};
+    Section section{.title = words.say("socket", {{"protocol", is_stream ? "TCP" : "UDP"}}),
+                    .figure = socket.local ? fmt::format(":{}", socket.local->port) : "",
+                    .hint = words.say("socket.hint"),
+                    .fresh = socket.touched.value >= words.moment.fresh_begin};
     const auto add = [&](const char* id, Tone tone, const Details& details) {
-        section.facts.push_back(explained_chip(moment, id, tone, details));
+        section.facts.push_back(words.chip(id, tone, details));
     };
     if (socket.state) {
-        add("gui.socket.state", socket.state == TcpState::Established ? Tone::Good : Tone::Accent,
+        add("socket.state", socket.state == TcpState::Established ? Tone::Good : Tone::Accent,
             {{"state", *socket.state}});
     }
-    if (socket.peer && !room.narrow) {
-        add("gui.socket.peer", Tone::Plain, {{"peer", *socket.peer}});
+    if (socket.peer && !words.room.narrow) {
+        add("socket.peer", Tone::Plain, {{"peer", *socket.peer}});
     }
     if (socket.sent > 0) {
-        add("gui.socket.sent", Tone::Plain, {{"bytes", socket.sent}});
+        add("socket.sent", Tone::Plain, {{"bytes", socket.sent}});
     }
     if (socket.received > 0) {
-        add("gui.socket.received", Tone::Plain, {{"bytes", socket.received}});
+        add("socket.received", Tone::Plain, {{"bytes", socket.received}});
     }
-    if (socket.repaired && socket.repaired->value >= moment.step_begin) {
-        const auto& repair = *moment.trace[*socket.repaired].as<trace::TcpRepaired>();
-        add("gui.socket.repaired", Tone::Bad,
-            {{"why", text("ladder.tcp." + to_text(repair.why), moment.language)},
+    if (socket.repaired && socket.repaired->value >= words.moment.step_begin) {
+        const auto& repair = *words.moment.trace[*socket.repaired].as<trace::TcpRepaired>();
+        add("socket.repaired", Tone::Bad,
+            {{"why", text("ladder.tcp." + to_text(repair.why), words.moment.language)},
              {"cwnd", repair.cwnd}});
     }
     return section;
 }
 
-std::optional<Section> kernel_section(const Moment& moment, const trace::HostState& host,
-                                      HostRoom room) {
+std::optional<Section> kernel_section(const HostWords& words, const trace::HostState& host) {
     const auto& steps = host.kernel_steps;
-    // Beside verbs it is only ARP, which is worth its room only while it happens.
-    if (steps.empty() || (host.sockets.empty() && steps.back().value < moment.step_begin)) {
+    // Beside verbs it is only ARP, which is worth its words.room only while it happens.
+    if (steps.empty() || (host.sockets.empty() && steps.back().value < words.moment.step_begin)) {
         return std::nullopt;
     }
-    Section section{.title = std::string(text("gui.kernel", moment.language)),
-                    .hint = std::string(text("gui.kernel.hint", moment.language)),
-                    .fresh = steps.back().value >= moment.fresh_begin};
-    const std::size_t shown = std::min(steps.size(), room.entry_rows * (room.compact ? 1 : 3));
+    Section section{.title = words.say("kernel"),
+                    .hint = words.say("kernel.hint"),
+                    .fresh = steps.back().value >= words.moment.fresh_begin};
+    const std::size_t shown =
+        std::min(steps.size(), words.room.entry_rows * (words.room.compact ? 1 : 3));
     for (std::size_t at = steps.size() - shown; at < steps.size(); ++at) {
-        section.rows.push_back(row_of_step(moment, steps[at]));
+        section.rows.push_back(row_of_step(words.moment, steps[at]));
     }
     return section;
 }

@@ -2,13 +2,11 @@
 
 // The sections of a host's panel that are about its sockets and its kernel.
 
-#include "views/panels/host/host_panel.hpp"
-
+#include "views/panels/host/host_words.hpp"
 namespace rdmalab::views {
 
-Section socket_section(const Moment& moment, const trace::SocketState& socket, HostRoom room);
+Section socket_section(const HostWords& words, const trace::SocketState& socket);
 /// The latest steps on the kernel's path. Nothing if it has taken none.
-std::optional<Section> kernel_section(const Moment& moment, const trace::HostState& host,
-                                      HostRoom room);
+std::optional<Section> kernel_section(const HostWords& words, const trace::HostState& host);
 
 } // namespace rdmalab::views

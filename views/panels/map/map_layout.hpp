@@ -3,7 +3,7 @@
 // Where everything on the map of a fabric goes. Zooming gives the map more room and leaves text its
 // size: a crowded group of switches is a block of small cells, and unfolds into a row of names.
 
-#include "views/drawing/geometry.hpp"
+#include "views/drawing/polyline.hpp"
 #include "views/panels/map/structure.hpp"
 
 #include <array>
@@ -85,10 +85,5 @@ using MeasureLabel = std::function<float(std::string_view)>;
 
 MapLayout lay_out_map(const Cabling& cabling, const Structure& structure, const MapRequest& request,
                       const MeasureLabel& measure);
-
-/// The point at this fraction of a path's length.
-Point along(std::span<const Point> path, float fraction);
-float length_of(std::span<const Point> path);
-float distance_to(std::span<const Point> path, Point point);
 
 } // namespace rdmalab::views

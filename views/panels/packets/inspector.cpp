@@ -2,6 +2,7 @@
 
 #include "core/wire/dissect.hpp"
 #include "views/catalogue.hpp"
+#include "views/story/packet_kinds.hpp"
 #include "views/story/trace_index.hpp"
 
 #include <algorithm>

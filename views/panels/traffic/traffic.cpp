@@ -1,6 +1,6 @@
 #include "views/panels/traffic/traffic.hpp"
 
-#include "views/story/network_narration.hpp"
+#include "views/story/packet_kinds.hpp"
 
 #include <algorithm>
 #include <unordered_map>

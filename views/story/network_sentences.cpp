@@ -1,38 +1,8 @@
-#include "views/story/network_narration.hpp"
+#include "views/story/network_sentences.hpp"
 
 namespace rdmalab::views {
 
 using namespace trace;
-
-std::optional<std::string_view> frame_message(const PacketSent& packet) {
-    using Meaning = std::pair<std::string_view, std::string_view>;
-    constexpr auto by_label = std::to_array<Meaning>({{"TCP SYN-ACK", "event.frame.syn-ack"},
-                                                      {"TCP SYN", "event.frame.syn"},
-                                                      {"TCP data", "event.frame.data"},
-                                                      {"TCP ACK", "event.frame.ack"},
-                                                      {"TCP FIN", "event.frame.fin"},
-                                                      {"TCP RST", "event.frame.rst"},
-                                                      {"UDP", "event.frame.udp"},
-                                                      {"IP fragment", "event.frame.fragment"},
-                                                      {"ARP request", "event.frame.arp-request"},
-                                                      {"ARP reply", "event.frame.arp-reply"},
-                                                      {"ICMP echo request", "event.frame.ping"},
-                                                      {"ICMP echo reply", "event.frame.pong"},
-                                                      {"ICMP", "event.frame.icmp-error"},
-                                                      {"PFC pause", "event.frame.pause"},
-                                                      {"PFC resume", "event.frame.resume"},
-                                                      {"CNP", "event.frame.cnp"}});
-    for (const auto& [start, message] : by_label) {
-        if (packet.label.starts_with(start)) {
-            return message;
-        }
-    }
-    return std::nullopt;
-}
-
-bool is_preliminary(const PacketSent& packet) {
-    return packet.management || packet.label.starts_with("ARP");
-}
 
 Wording word(const PauseRequested& request) {
     return {request.pause ? "event.pause-requested" : "event.resume-requested",

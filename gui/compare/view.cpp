@@ -36,9 +36,7 @@ void draw_comparison_clock(Frame& frame, const Comparison& comparison, Rect box)
     Rect bar = Rect::around(track.centre(), track.width, 6);
     canvas.fill(bar, colour::rule, 2);
     canvas.fill(bar.cut_left(knob - track.x), strong(Tone::Accent), 2);
-    const Rect disc = Rect::around({knob, track.centre().y}, 14, 14);
-    canvas.fill(disc, strong(Tone::Accent), 7);
-    canvas.fill(disc.inset(3, 3), colour::paper, 4);
+    slider_knob(canvas, {knob, track.centre().y});
     if (const auto held = canvas.dragged(track.inset(-8, 0))) {
         change_later(frame, [place = (held->x - track.x) / track.width](Comparison& shown) {
             shown.playhead.seek(place);
@@ -112,10 +110,8 @@ void draw_comparison_tab(Frame& frame, const Comparison& comparison, Rect box) {
     }
     const auto scrolled = [&](void (*draw)(Frame&, const Comparison&, Rect&)) {
         const std::string page = to_text(comparison.experiment()) + to_text(comparison.tab);
-        canvas.scroll_by(page, 0.8F * box.height *
-                                   static_cast<float>(frame.session.arrangement().pages_to_turn));
-        canvas.scroll(page, box.inset(0, 4), card_margin,
-                      [&](Rect& room) { draw(frame, comparison, room); });
+        frame.scroll_by_pages(page, box.inset(0, 4), card_margin,
+                              [&](Rect& room) { draw(frame, comparison, room); });
     };
     const Rect inner = box.inset(card_margin, 4);
     switch (comparison.tab) {

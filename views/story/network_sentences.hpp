@@ -1,6 +1,6 @@
 #pragma once
 
-// The half of narration.hpp that is about Ethernet, congestion control and the kernel.
+// The half of sentences.hpp that is about Ethernet, congestion control and the kernel.
 
 #include "views/catalogue.hpp"
 #include "views/story/trace_index.hpp"
@@ -12,12 +12,6 @@ struct Wording {
     std::string message{};
     Details details{};
 };
-
-/// The message that says what a frame or an IPoIB datagram is for, if it is none of RDMA's own.
-std::optional<std::string_view> frame_message(const trace::PacketSent& packet);
-
-/// Whether it only prepares the way for data: management, and ARP, which goes to bystanders too.
-bool is_preliminary(const trace::PacketSent& packet);
 
 Wording word(const trace::PauseRequested& request);
 Wording word(const trace::PauseChanged& change);

@@ -1,4 +1,4 @@
-// The keys of a comparison, and the panel of its parameters.
+// The panel of a comparison's workload and parameters.
 
 #include "gui/compare/parts.hpp"
 #include "views/compare/words.hpp"
@@ -9,37 +9,6 @@
 
 namespace rdmalab::gui {
 namespace {
-
-constexpr auto keys_of_comparison = std::to_array<Binding>({
-    {Command::Play, Key{' '}, "Space", "play"},
-    {Command::Replay, Key{'r'}, "R", "compare.replay"},
-    {Command::NextEvent, Key::Right, "→", "compare.forward"},
-    {Command::PreviousEvent, Key::Left, "←", "compare.back"},
-    {Command::FirstStep, Key::Home, "Home", "compare.start"},
-    {Command::LastStep, Key::End, "End", "compare.end"},
-    {Command::Faster, Key{'+'}, "+", "faster"},
-    {Command::Slower, Key{'-'}, "−", "slower"},
-    {Command::NextStep, Key::Down, "↓", "compare.next-step"},
-    {Command::PreviousStep, Key::Up, "↑", "compare.previous-step"},
-    {Command::PageDown, Key::PageDown, "PgDn", "compare.page-down"},
-    {Command::PageUp, Key::PageUp, "PgUp", "compare.page-up"},
-    {Command::Edit, Key{'e'}, "E", "compare.edit"},
-    {Command::Undo, Key{'u'}, "U", "compare.undo"},
-    {Command::NextView, Key{'v'}, "V", "compare.next-tab"},
-    {Command::Enlarge, Key{'z'}, "Z", "compare.enlarge"},
-    {Command::Export, Key{'s'}, "S", "export"},
-    {Command::Lessons, Key{'l'}, "L", "lessons"},
-    {Command::Compare, Key{'m'}, "M", "compare.leave"},
-    {Command::Language, Key{'t'}, "T", "language"},
-    {Command::Theme, Key{'i'}, "I", "theme"},
-    {Command::LargerText, Key::ControlPlus, "Ctrl +", "larger-text"},
-    {Command::SmallerText, Key::ControlMinus, "Ctrl −", "smaller-text"},
-    {Command::Present, Key{'p'}, "P", "present"},
-    {Command::Glossary, Key{'g'}, "G", "glossary"},
-    {Command::Menu, Key::F10, "F10", "menu"},
-    {Command::Keys, Key{'?'}, "?", "keys"},
-    {Command::Dismiss, Key::Escape, "Esc", "compare.dismiss"},
-});
 
 void draw_contender_choice(Frame& frame, const Comparison& comparison, Rect& page) {
     const auto chosen = comparison.contenders();
@@ -138,36 +107,6 @@ void draw_settings(Frame& frame, const Comparison& comparison, Rect& page) {
 
 } // namespace
 
-std::span<const Binding> comparison_bindings() {
-    return keys_of_comparison;
-}
-
-void perform(Command command, Comparison& comparison) {
-    views::Playhead& playhead = comparison.playhead;
-    switch (command) {
-    case Command::Play: playhead.playing() ? playhead.pause() : playhead.play(); break;
-    case Command::Replay:
-        playhead.seek(0);
-        playhead.play();
-        break;
-    case Command::NextEvent: playhead.step(1); break;
-    case Command::PreviousEvent: playhead.step(-1); break;
-    case Command::FirstStep: playhead.step(-views::Playhead::steps); break;
-    case Command::LastStep: playhead.step(views::Playhead::steps); break;
-    case Command::Faster: playhead.faster(); break;
-    case Command::Slower: playhead.slower(); break;
-    case Command::NextStep: comparison.show_step(comparison.step() + 1); break;
-    case Command::PreviousStep: comparison.show_step(comparison.step() - 1); break;
-    case Command::Undo: comparison.undo(); break;
-    case Command::NextView:
-        comparison.tab = names(ComparisonTab{})
-                             .at((number_of(comparison.tab) + 1U) % names(ComparisonTab{}).size())
-                             .value;
-        break;
-    default: break;
-    }
-}
-
 void change_later(Frame& frame, std::function<void(Comparison&)> wish) {
     frame.later([kept = std::move(wish)](Session& session) {
         // An earlier wish of the same frame may have closed it.
@@ -179,7 +118,7 @@ void change_later(Frame& frame, std::function<void(Comparison&)> wish) {
 
 Button comparison_button(const Frame& frame, Command command, std::string label,
                          std::optional<Icon> sign) {
-    return frame.button_for(*std::ranges::find(keys_of_comparison, command, &Binding::command),
+    return frame.button_for(*std::ranges::find(comparison_bindings(), command, &Binding::command),
                             std::move(label), sign);
 }
 
