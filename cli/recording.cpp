@@ -2,6 +2,7 @@
 
 #include "cli/output.hpp"
 #include "core/base/json_codec.hpp"
+#include "core/base/limits.hpp"
 #include "core/trace/sieve.hpp"
 #include "views/story/extent.hpp"
 
@@ -55,8 +56,9 @@ trace::RecordingOptions recording_options(const Arguments& arguments) {
         throw InputError("--trace-until", "this must be later than --trace-from");
     }
     trace::kinds_named(filter.kinds); // It refuses a wrong name before the run, not after it.
-    options.most_events = arguments.number<std::uint32_t>("--trace-limit", 1, 1'000'000'000)
-                              .value_or(options.most_events);
+    options.most_events =
+        arguments.number<std::uint32_t>("--trace-limit", 1, limits::trace_events / 2)
+            .value_or(options.most_events);
     if (!arguments.has("--pcap")) {
         // A long run's payloads would be most of the file, and of the time that opening it takes.
         options.byte_budget = std::size_t{16} << 20U;

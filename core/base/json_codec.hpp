@@ -97,6 +97,7 @@ Value encode(Codec /*codec*/, E e) {
 template <NamedEnum E>
 void decode(const Value& json, E& e) {
     if (json.is<Object>()) {
+        json.allow_only({"code"});
         e = static_cast<E>(from_json<std::underlying_type_t<E>>(json.at("code")));
     } else if (const auto parsed = parse_name<E>(json.text())) {
         e = *parsed;

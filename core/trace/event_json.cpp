@@ -9,6 +9,8 @@ namespace {
 constexpr std::string_view name_key = "event";
 /// Stands for a field that is itself called "event".
 constexpr std::string_view inner_event_key = "details";
+/// Likewise in a finding, so that only the lines of events have that key.
+constexpr std::string_view finding_event_key = "cause";
 
 struct Kind {
     std::string_view name;
@@ -59,6 +61,14 @@ void take(json::Value& object, std::string_view key, T& value) {
     }
 }
 
+void rename_key(json::Value& object, std::string_view from, std::string_view to) {
+    for (json::Member& member : std::get<json::Object>(object.data())) {
+        if (equal_ignoring_case(member.key, from)) {
+            member.key = to;
+        }
+    }
+}
+
 } // namespace
 
 std::string_view name_of(const Event& event) {
@@ -96,21 +106,24 @@ Event event_from_json(json::Value json) {
     take(json, "cause", event.cause);
     take(json, "caller", event.caller);
     take(json, "error", event.error);
-    for (json::Member& member : std::get<json::Object>(json.data())) {
-        if (equal_ignoring_case(member.key, inner_event_key)) {
-            member.key = name_key;
-        }
-    }
+    rename_key(json, inner_event_key, name_key);
     event.body = kind.read(json);
     return event;
 }
 
 json::Value to_json(const Finding& finding) {
-    return json::to_json(finding);
+    json::Value object = json::to_json(finding);
+    rename_key(object, name_key, finding_event_key);
+    return object;
 }
 
 Finding finding_from_json(const json::Value& json) {
-    return json::from_json<Finding>(json);
+    if (const json::Value* name = json.find(name_key)) {
+        name->fail("the trace is damaged: an event stands among the findings");
+    }
+    json::Value object = json;
+    rename_key(object, finding_event_key, name_key);
+    return json::from_json<Finding>(object);
 }
 
 } // namespace rdmalab::trace

@@ -17,7 +17,8 @@ using std::chrono::nanoseconds;
 using std::chrono::seconds;
 
 constexpr std::uint32_t nanosecond_magic = 0xa1b2'3c4d;
-constexpr std::uint32_t snapshot_length = 65535;
+/// tcpdump's own. libpcap cuts a record that is longer.
+constexpr std::uint32_t snapshot_length = 262144;
 constexpr std::uint32_t link_type_ethernet = 1;
 constexpr std::uint32_t link_type_erf = 197;
 

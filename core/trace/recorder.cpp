@@ -108,8 +108,11 @@ void Recorder::amend(EventId call, EventBody body) {
 
 Bytes Recorder::keep(ByteView bytes) {
     constexpr std::size_t enough_for_headers = 128;
+    // An event is one line of a file.
+    constexpr std::size_t most_at_once = std::size_t{16} << 20U;
     const std::scoped_lock lock(mutex_);
-    const auto kept = std::min(bytes.size(), std::max(options_.byte_budget, enough_for_headers));
+    const auto kept =
+        std::min(bytes.size(), std::clamp(options_.byte_budget, enough_for_headers, most_at_once));
     return copy_of(bytes.first(kept));
 }
 

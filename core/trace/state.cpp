@@ -1,5 +1,7 @@
 #include "core/trace/state.hpp"
 
+#include "core/trace/region_access.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -7,64 +9,13 @@ namespace rdmalab::trace {
 namespace {
 
 constexpr std::size_t most_remembered = 8;
-constexpr std::size_t most_accesses = 64;
 
 template <class T>
-void push_bounded(std::deque<T>& items, T item, std::size_t most) {
+void remember(std::deque<T>& items, T item) {
     items.push_back(std::move(item));
-    if (items.size() > most) {
+    if (items.size() > most_remembered) {
         items.pop_front();
     }
-}
-
-Bytes& unshared_bytes(RegionState& region) {
-    if (region.bytes.use_count() > 1) {
-        region.bytes = std::make_shared<Bytes>(*region.bytes);
-    }
-    return *region.bytes;
-}
-
-/// Only the region's known start grows: bytes beyond a gap have nowhere to go.
-void store(RegionState& region, std::uint64_t offset, ByteView bytes) {
-    if (offset > region.bytes->size() || offset >= RegionState::most_bytes) {
-        return;
-    }
-    bytes = bytes.first(std::min(bytes.size(), RegionState::most_bytes - offset));
-    Bytes& known = unshared_bytes(region);
-    known.resize(std::max(known.size(), offset + bytes.size()));
-    std::ranges::copy(bytes, std::span(known).subspan(offset).begin());
-}
-
-/// The part of some memory that lies in a region.
-struct Overlap {
-    std::uint64_t offset = 0;
-    std::uint64_t length = 0;
-    ByteView bytes{};
-};
-
-std::optional<Overlap> overlap(const Region& region, Address address, std::uint64_t length,
-                               ByteView bytes) {
-    const std::uint64_t begin = std::max(address.value, region.address.value);
-    const std::uint64_t end =
-        std::min(address.value + length, region.address.value + region.length);
-    if (begin >= end) {
-        return std::nullopt;
-    }
-    bytes = bytes.subspan(std::min(begin - address.value, bytes.size()));
-    return Overlap{begin - region.address.value, end - begin,
-                   bytes.first(std::min(end - begin, bytes.size()))};
-}
-
-/// From the first to the last of the known bytes that `seen` contradicts.
-std::optional<Overlap> difference(const Bytes& known, const Overlap& seen) {
-    std::optional<Overlap> changed;
-    for (std::size_t i = 0; i < seen.bytes.size() && seen.offset + i < known.size(); ++i) {
-        if (known[seen.offset + i] != seen.bytes[i]) {
-            const std::uint64_t first = changed ? changed->offset : seen.offset + i;
-            changed = Overlap{first, seen.offset + i + 1 - first};
-        }
-    }
-    return changed;
 }
 
 /// Applies one event to the host on which it happened.
@@ -167,7 +118,7 @@ public:
             if (entry != cq->waiting.end()) {
                 cq->waiting.erase(cq->waiting.begin(), entry + 1);
             }
-            push_bounded(cq->polled, {event.completion, id_}, most_remembered);
+            remember(cq->polled, {event.completion, id_});
             ++cq->polled_count;
             cq->found_empty.reset();
         }
@@ -212,7 +163,7 @@ public:
     void operator()(const CpuBusy& event) { spend(event.work, event.duration); }
     void operator()(const KernelStep& event) {
         spend(event.work, event.duration);
-        push_bounded(host().kernel_steps, id_, most_remembered);
+        remember(host().kernel_steps, id_);
     }
     void operator()(const RateChanged& event) {
         if (auto* qp = find(host().queue_pairs, event.qp.value)) {
@@ -251,7 +202,7 @@ public:
 private:
     void spend(CpuTask task, Duration duration) {
         CpuUse& use = host().cpu[task];
-        use = {use.times + 1, use.total + duration, id_};
+        use = {use.times + 1, deadline_after(use.total, duration), id_};
     }
 
     void forget(SocketId id) {
@@ -407,7 +358,7 @@ private:
             found = connections.insert(found, {made(id.value)});
         }
         found->touched = id_;
-        push_bounded(found->story, id_, most_remembered);
+        remember(found->story, id_);
         return *found;
     }
 
@@ -427,7 +378,6 @@ private:
         }
     }
 
-    /// Regions may overlap, so each that holds some of the memory is told.
     /// Known only for unmodified programs, of which a host may have several with the same
     /// addresses.
     std::optional<std::uint32_t> process_of(EventId call) const {
@@ -443,23 +393,12 @@ private:
         return std::nullopt;
     }
 
+    /// Regions may overlap, so each that holds some of the memory is told.
     void access(MemoryAccess::Kind kind, std::optional<std::uint32_t> process, Address address,
                 std::uint64_t length, ByteView bytes) {
         for (RegionState& region : host().regions) {
-            const auto part = overlap(region.region, address, length, bytes);
-            if (!part ||
-                (process && process_of(region.registered).value_or(*process) != *process)) {
-                continue;
-            }
-            const auto news =
-                kind == MemoryAccess::Kind::Seen ? difference(*region.bytes, *part) : part;
-            if (news) {
-                push_bounded(region.accesses, {kind, news->offset, news->length, id_},
-                             most_accesses);
-                region.touched = id_;
-            }
-            if (!part->bytes.empty()) {
-                store(region, part->offset, part->bytes);
+            if (!process || process_of(region.registered).value_or(*process) == *process) {
+                note_access(region, {kind, address, length, bytes, id_});
             }
         }
     }
@@ -501,63 +440,6 @@ void State::advance(const Trace& trace) {
     } else if (event.host) {
         std::visit(HostChange(trace, id, hosts, *event.host), event.body);
     }
-}
-
-History::History(const Trace& trace, std::size_t events_between_snapshots)
-    : History(trace, std::vector<EventId>(trace.events.size()), events_between_snapshots) {
-    for (std::size_t at = 0; at < events_.size(); ++at) {
-        events_[at] = id_at<EventId>(at);
-    }
-}
-
-History::History(const Trace& trace, std::vector<EventId> events,
-                 std::size_t events_between_snapshots)
-    : trace_(&trace), events_(std::move(events)), interval_(events_between_snapshots) {}
-
-const State& History::at(std::size_t cursor) {
-    cursor = std::min(cursor, trace_->events.size());
-    const State& snapshot =
-        *std::prev(std::ranges::upper_bound(snapshots_, cursor, {}, &State::cursor));
-    if (current_.cursor > cursor || current_.cursor < snapshot.cursor) {
-        current_ = snapshot;
-    }
-    auto done = static_cast<std::size_t>(
-        std::ranges::lower_bound(events_, id_at<EventId>(current_.cursor)) - events_.begin());
-    while (done < events_.size() && events_[done].value < cursor) {
-        current_.cursor = events_[done++].value;
-        current_.advance(*trace_);
-        if (done == saved_ + interval_) {
-            snapshots_.push_back(current_);
-            saved_ = done;
-        }
-    }
-    current_.cursor = cursor;
-    current_.time = cursor == 0 ? Time{} : trace_->events[cursor - 1].time;
-    return current_;
-}
-
-std::map<HostId, History> histories_of(const Trace& trace, std::span<const HostId> hosts) {
-    std::vector<std::vector<EventId>> own(trace.fabric.hosts.size());
-    std::vector<std::size_t> queue_pairs(own.size());
-    for (std::size_t at = 0; at < trace.events.size(); ++at) {
-        const Event& event = trace.events[at];
-        if (event.as<FindingReported>() != nullptr && trace.backend == BackendKind::Hardware) {
-            // There any finding casts doubt on the states of all QPs.
-            std::ranges::for_each(own, [&](auto& events) { events.push_back(id_at<EventId>(at)); });
-        } else if (event.host && event.as<PacketSent>() == nullptr &&
-                   event.as<PacketHop>() == nullptr && event.as<FindingReported>() == nullptr) {
-            own[event.host->value].push_back(id_at<EventId>(at));
-            queue_pairs[event.host->value] += event.as<QpCreated>() != nullptr ? 1 : 0;
-        }
-    }
-    std::map<HostId, History> histories;
-    for (const HostId host : hosts) {
-        // A snapshot of many QPs is large, so there are fewer of them.
-        const std::size_t interval = std::max<std::size_t>(2048, 8 * queue_pairs[host.value]);
-        histories.try_emplace(host, trace, std::move(own[host.value]), interval)
-            .first->second.at(trace.events.size());
-    }
-    return histories;
 }
 
 } // namespace rdmalab::trace

@@ -116,13 +116,13 @@ void check_body(References& check, const Event& event, const Body& body) {
 
 } // namespace
 
-std::string TraceCheck::flaw_of(const Finding& finding, std::size_t event_count) const {
+std::string TraceCheck::flaw_of(const Finding& finding) const {
     References check(*run_);
     check("time", finding.time);
     check("host", finding.host);
     check("because", finding.because);
     check("caller", finding.caller);
-    check.expect(!finding.event || finding.event->value < event_count, "event",
+    check.expect(!finding.event || finding.event->value < event_count_, "cause",
                  "is no event of the run");
     check.expect(finding.severity <= Severity::Error, "severity", "is not known");
     return check.flaw();

@@ -12,10 +12,10 @@ namespace rdmalab::trace {
 class TraceCheck {
 public:
     /// The run has its fabric already, and its findings come before its events.
-    explicit TraceCheck(const Trace& run) : run_(&run) {}
+    TraceCheck(const Trace& run, std::size_t event_count) : run_(&run), event_count_(event_count) {}
 
     /// Of the finding, event or sample that is about to be appended to the run.
-    std::string flaw_of(const Finding& finding, std::size_t event_count) const;
+    std::string flaw_of(const Finding& finding) const;
     std::string flaw_of(const Event& event);
     std::string flaw_of(const PortSample& sample) const;
     std::string flaw_of(const CpuSample& sample) const;
@@ -24,6 +24,7 @@ private:
     std::string flaw_of_packet(const Event& event);
 
     const Trace* run_;
+    std::size_t event_count_;
     std::unordered_set<PacketId> packets_;
 };
 

@@ -5,62 +5,66 @@
 #include "core/base/files.hpp"
 #include "core/base/json_codec.hpp"
 #include "core/base/parallel.hpp"
+#include "core/fabric/reading.hpp"
 #include "core/trace/event_json.hpp"
 #include "core/trace/recorder.hpp"
 #include "core/trace/sieve.hpp"
 #include "core/trace/trace_check.hpp"
-
-#include <fstream>
-#include <sstream>
+#include "core/trace/trace_lines.hpp"
 
 namespace rdmalab::trace {
 namespace {
 
-constexpr std::string_view format_name = "rdmalab-trace";
-constexpr std::uint64_t format_version = 1;
+/// How many lines of each kind follow a run's own, in this order.
+struct LineCounts {
+    std::size_t findings = 0;
+    std::size_t events = 0;
+    std::size_t samples = 0;
+    std::size_t cpu_samples = 0;
 
-/// Everything of a run but its events and samples, which follow it and which it counts.
+    std::size_t total() const { return findings + events + samples + cpu_samples; }
+};
+
+LineCounts counts_of(const Trace& run) {
+    return {run.findings.size(), run.events.size(), run.samples.size(), run.cpu_samples.size()};
+}
+
+void check_extent(std::size_t runs, std::size_t lines, std::string_view place) {
+    if (runs > limits::trace_runs) {
+        throw InputError(place, fmt::format("a trace holds at most {} runs", limits::trace_runs));
+    }
+    if (lines > limits::trace_events) {
+        throw InputError(place, fmt::format("a trace holds at most {} events, findings and samples",
+                                            limits::trace_events));
+    }
+}
+
 json::Value run_line(const Trace& run) {
-    json::Array findings;
-    for (const Finding& finding : run.findings) {
-        findings.push_back(to_json(finding));
+    const LineCounts counts = counts_of(run);
+    json::Value line = json::Object{{"backend", json::to_json(run.backend)},
+                                    {"seed", run.seed},
+                                    {"findings", counts.findings},
+                                    {"events", counts.events},
+                                    {"samples", counts.samples},
+                                    {"cpu_samples", counts.cpu_samples},
+                                    {"capped", run.capped}};
+    if (run.is_partial()) {
+        line.add("filter", json::to_json(run.filter));
+    }
+    if (run.cut_short) {
+        line.add("cut_short", true);
+    }
+    if (!run.callers.empty()) {
+        line.add("callers", json::to_json(run.callers));
     }
     json::Value counters = json::Object{};
     for (const auto& [name, value] : run.counters) {
         counters.add(name, value);
     }
-    json::Value line = json::Object{{"backend", json::to_json(run.backend)},
-                                    {"seed", run.seed},
-                                    {"events", run.events.size()},
-                                    {"capped", run.capped}};
-    if (run.is_partial()) {
-        line.add("filter", json::to_json(run.filter));
-    }
-    if (!run.samples.empty()) {
-        line.add("samples", run.samples.size());
-    }
-    if (!run.cpu_samples.empty()) {
-        line.add("cpu_samples", run.cpu_samples.size());
-    }
-    if (!run.callers.empty()) {
-        line.add("callers", json::to_json(run.callers));
-    }
-    line.add("findings", std::move(findings));
     line.add("counters", std::move(counters));
     line.add("notes", run.notes);
     line.add("fabric", fabric::to_json(run.fabric));
     return line;
-}
-
-/// A file as rdmalab writes it is read a line at a time, since its text is larger than its events.
-std::unique_ptr<std::istream> open_lines(const std::filesystem::path& path) {
-    if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-        auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
-        if (file->get() == '{' && file->peek() == '"' && file->unget()) {
-            return file;
-        }
-    }
-    return std::make_unique<std::istringstream>(read_text_file(path, limits::trace_bytes));
 }
 
 struct EventLine {
@@ -89,8 +93,7 @@ void decode_lines(std::span<EventLine> lines, const std::string& file) {
 
 class Reader {
 public:
-    explicit Reader(const std::filesystem::path& path)
-        : file_(path.string()), lines_(open_lines(path)) {}
+    explicit Reader(const std::filesystem::path& path) : file_(path.string()), lines_(path) {}
 
     TraceFile read() {
         const std::uint64_t runs = read_first_line();
@@ -101,7 +104,7 @@ public:
             whole = line && read_run(*line, file.runs.emplace_back());
         }
         if (!whole && file.runs.empty()) {
-            throw InputError(file_, "the trace is cut short before its first event");
+            fail_as_empty();
         }
         if (!whole) {
             file.warnings.push_back(fmt::format(
@@ -114,15 +117,10 @@ public:
     }
 
 private:
-    /// The next that is not blank; empty at the end.
     std::string_view next_line() {
-        while (std::getline(*lines_, text_)) {
-            ++line_;
-            if (!trim(text_).empty()) {
-                return text_;
-            }
-        }
-        return {};
+        const std::string_view text = lines_.next();
+        line_ = lines_.number();
+        return text;
     }
 
     /// Nothing at the end, or for a last line that breaks off.
@@ -132,75 +130,141 @@ private:
         try {
             return json::parse(line, file_, line_);
         } catch (const InputError&) {
-            if (line.empty() || (is_latest_read && (*lines_ >> std::ws).eof())) {
+            if (line.empty() || (is_latest_read && lines_.is_last())) {
                 return std::nullopt;
             }
             throw;
         }
     }
 
-    [[noreturn]] void fail(std::string_view cause) const {
-        throw InputError(fmt::format("{}:{}", file_, line_), cause);
+    std::string place() const { return fmt::format("{}:{}", file_, line_); }
+    [[noreturn]] void fail(std::string_view cause) const { throw InputError(place(), cause); }
+    [[noreturn]] void fail_as_empty() const {
+        throw InputError(file_, "the trace is cut short before its first event");
     }
 
     /// Returns how many runs follow.
     std::uint64_t read_first_line() {
+        constexpr std::size_t start_size = 256;
         const std::string_view text = next_line();
-        if (lower_case(text).find(format_name) == std::string::npos) {
+        if (lower_case(text.substr(0, start_size)).find(trace_format.name) == std::string::npos) {
             throw InputError(file_, "this is not an rdmalab trace; --trace FILE writes one");
         }
-        const json::Value line = json::parse(text, file_, line_);
-        if (const auto version = line.at("version").whole(); version > format_version) {
-            fail(fmt::format("this is a trace of version {}, and this rdmalab reads up to version "
-                             "{}; use a newer rdmalab",
-                             version, format_version));
+        const auto line = parse(text, true);
+        if (!line) {
+            fail_as_empty();
         }
-        line.allow_only({"format", "version", "runs"});
-        return line.at("runs").whole();
+        trace_format.check(*line);
+        line->allow_only({"format", "version", "runs"});
+        const std::uint64_t runs = line->at("runs").whole();
+        check_extent(runs, 0, place());
+        return runs;
     }
 
-    /// Returns whether all of its events and samples were there.
+    /// Returns whether all of its lines were there.
     bool read_run(const json::Value& line, Trace& run) {
-        line.allow_only({"backend", "seed", "events", "capped", "filter", "samples", "cpu_samples",
-                         "callers", "findings", "counters", "notes", "fabric"});
-        const std::uint64_t events = line.at("events").whole(UINT32_MAX);
-        run.backend = json::from_json<BackendKind>(line.at("backend"));
+        line.allow_only({"backend", "seed", "findings", "events", "samples", "cpu_samples",
+                         "capped", "filter", "cut_short", "callers", "counters", "notes",
+                         "fabric"});
+        const LineCounts counts = read_counts(line);
+        read_description(line, run);
+        TraceCheck check(run, counts.events);
+        if (read_each(counts.findings, finding_from_json, check, run.findings) &&
+            read_events(counts.events, check, run) &&
+            read_each(counts.samples, json::from_json<PortSample>, check, run.samples) &&
+            read_each(counts.cpu_samples, json::from_json<CpuSample>, check, run.cpu_samples)) {
+            return true;
+        }
+        run.cut_short = true;
+        for (Finding& finding : run.findings) {
+            if (finding.event && finding.event->value >= run.events.size()) {
+                finding.event.reset();
+            }
+        }
+        return false;
+    }
+
+    LineCounts read_counts(const json::Value& line) {
+        const auto count = [&](std::string_view key) -> std::size_t {
+            const json::Value* given = line.find(key);
+            return given == nullptr ? 0 : given->whole(UINT32_MAX);
+        };
+        const LineCounts counts{count("findings"), count("events"), count("samples"),
+                                count("cpu_samples")};
+        check_extent(0, announced_ += counts.total(), place());
+        return counts;
+    }
+
+    void read_description(const json::Value& line, Trace& run) const {
+        const auto read_if_given = [&](std::string_view key, auto& member) {
+            if (const json::Value* given = line.find(key)) {
+                json::decode(*given, member);
+            }
+        };
+        json::decode(line.at("backend"), run.backend);
         refuse(run.backend > BackendKind::Hardware ? "'backend' is not known" : "");
-        run.seed = line.at("seed").whole();
-        run.capped = line.at("capped").boolean();
-        run.notes = line.at("notes");
-        run.fabric = fabric::from_json(line.at("fabric"));
-        for (const auto& [name, value] : line.at("counters").object()) {
-            run.counters[name] = value.whole();
+        // A trace holds all of its fabric, so it has no reason to name its reader's files.
+        fabric::Reading reading{.find_file = [&](const std::string& name) -> const std::string* {
+            fail(fmt::format("the trace is damaged: its fabric names the file '{}'", name));
+        }};
+        run.fabric = fabric::from_json(line.at("fabric"), reading);
+        read_if_given("seed", run.seed);
+        read_if_given("capped", run.capped);
+        read_if_given("filter", run.filter);
+        read_if_given("cut_short", run.cut_short);
+        read_if_given("callers", run.callers);
+        read_if_given("notes", run.notes);
+        if (const json::Value* counters = line.find("counters")) {
+            for (const auto& [name, value] : counters->object()) {
+                run.counters[name] = value.whole();
+            }
         }
-        read_filter(line.find("filter"), run);
-        if (const json::Value* callers = line.find("callers")) {
-            json::decode(*callers, run.callers);
+        try {
+            const Coverage checked(run);
+        } catch (const InputError& error) {
+            refuse(fmt::format("'filter': {}", error.what()));
         }
-        TraceCheck check(run);
-        for (const json::Value& entry : line.at("findings").array()) {
-            Finding finding = finding_from_json(entry);
-            refuse(check.flaw_of(finding, events));
-            run.findings.push_back(std::move(finding));
+    }
+
+    // Each of these three returns false if the file is cut short.
+    template <class Item>
+    bool read_each(std::size_t count, Item (*convert)(const json::Value&), const TraceCheck& check,
+                   std::vector<Item>& items) {
+        while (items.size() < count) {
+            const auto line = next_value();
+            if (!line) {
+                return false;
+            }
+            Item item = convert(*line);
+            refuse(check.flaw_of(item));
+            items.push_back(std::move(item));
         }
-        // The count may be a lie, so it is believed only as far as a run keeps events by default.
-        run.events.reserve(std::min<std::size_t>(events, RecordingOptions{}.most_events));
-        while (run.events.size() < events) {
-            if (!read_some_events(events - run.events.size(), check, run)) {
-                forget_lost_events(run);
+        return true;
+    }
+
+    bool read_events(std::size_t count, TraceCheck& check, Trace& run) {
+        while (run.events.size() < count) {
+            // The count may be a lie, so the memory for it is taken as the lines bear it out.
+            if (run.events.capacity() - run.events.size() < batch) {
+                run.events.reserve(std::min(count, 16 * run.events.size() + batch));
+            }
+            if (!read_batch(std::min(count - run.events.size(), batch), check, run)) {
                 return false;
             }
         }
-        return read_samples(line.find("samples"), check, run.samples) &&
-               read_samples(line.find("cpu_samples"), check, run.cpu_samples);
+        return true;
     }
 
-    /// Returns false if the file is cut short.
-    bool read_some_events(std::size_t most, TraceCheck& check, Trace& run) {
-        constexpr std::size_t batch = 16384;
+    bool read_batch(std::size_t most, TraceCheck& check, Trace& run) {
+        constexpr std::size_t most_text = std::size_t{16} << 20U;
         std::vector<EventLine> lines;
-        while (lines.size() < std::min(most, batch) && !next_line().empty()) {
-            lines.push_back({text_, line_});
+        for (std::size_t text = 0; lines.size() < most && text < most_text;) {
+            const std::string_view line = next_line();
+            if (line.empty()) {
+                break;
+            }
+            text += line.size();
+            lines.push_back({std::string(line), line_});
         }
         decode_lines(lines, file_);
         for (EventLine& line : lines) {
@@ -218,62 +282,40 @@ private:
         return !lines.empty();
     }
 
-    void read_filter(const json::Value* filter, Trace& run) const {
-        if (filter == nullptr) {
-            return;
-        }
-        json::decode(*filter, run.filter);
-        try {
-            const Coverage checked(run);
-        } catch (const InputError& error) {
-            refuse(fmt::format("'filter': {}", error.what()));
-        }
-    }
-
-    template <class Sample>
-    bool read_samples(const json::Value* count, const TraceCheck& check,
-                      std::vector<Sample>& samples) {
-        while (count != nullptr && samples.size() < count->whole(UINT32_MAX)) {
-            const auto entry = next_value();
-            if (!entry) {
-                return false;
-            }
-            const auto sample = json::from_json<Sample>(*entry);
-            refuse(check.flaw_of(sample));
-            samples.push_back(sample);
-        }
-        return true;
-    }
-
     void refuse(const std::string& flaw) const {
         if (!flaw.empty()) {
             fail("the trace is damaged: " + flaw);
         }
     }
 
-    static void forget_lost_events(Trace& run) {
-        for (Finding& finding : run.findings) {
-            if (finding.event && finding.event->value >= run.events.size()) {
-                finding.event.reset();
-            }
-        }
-    }
+    static constexpr std::size_t batch = 16384;
 
     std::string file_;
-    std::unique_ptr<std::istream> lines_;
-    std::string text_;
+    TraceLines lines_;
+    /// The one that is being looked at.
     std::size_t line_ = 0;
+    /// The sum of the runs' counts so far.
+    std::size_t announced_ = 0;
 };
 
 } // namespace
 
 void write_trace_file(const std::filesystem::path& path, std::span<const Trace* const> runs) {
+    std::size_t lines = 0;
+    for (const Trace* run : runs) {
+        lines += counts_of(*run).total();
+    }
+    check_extent(runs.size(), lines, path.string());
     OutputFile file(path);
     const auto write = [&](const json::Value& line) { file.stream() << json::dump(line) << '\n'; };
-    write(
-        json::Object{{"format", format_name}, {"version", format_version}, {"runs", runs.size()}});
+    json::Value first_line = trace_format.header();
+    first_line.add("runs", runs.size());
+    write(first_line);
     for (const Trace* run : runs) {
         write(run_line(*run));
+        for (const Finding& finding : run->findings) {
+            write(to_json(finding));
+        }
         for (const Event& event : run->events) {
             write(to_json(event));
         }

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "core/base/file_format.hpp"
 #include "core/trace/trace.hpp"
 
 #include <filesystem>
 
 namespace rdmalab::trace {
+
+inline constexpr FileFormat trace_format{"rdmalab-trace", 1};
 
 /// A file holds one run or several, as a lesson has one for each of its scenarios.
 struct TraceFile {

@@ -69,8 +69,8 @@ void draw_backend_switch(Frame& frame, Rect& row) {
 /// In the header, because that alone stays in view however the window is arranged.
 void draw_extent(Frame& frame, Rect& row, const trace::Trace& trace) {
     const char* if_capped = trace.filter.is_set() ? "extent.both" : "extent.capped";
-    const Chip extent{frame.say(trace.capped ? if_capped : "extent.filtered"), Tone::Busy,
-                      join(views::describe_extent(trace, frame.language), "\n")};
+    const Chip extent{frame.say(trace.capped || trace.cut_short ? if_capped : "extent.filtered"),
+                      Tone::Busy, join(views::describe_extent(trace, frame.language), "\n")};
     chip(frame.canvas, row.cut_right(chip_width(frame.canvas, extent, Face::Label) + 8, 12), extent,
          Face::Label);
 }

@@ -44,6 +44,8 @@ json::Value describe_lesson(const LessonRun& run) {
 }
 
 void restore_lesson(const json::Value& saved, const std::filesystem::path& path, LessonRun& run) {
+    saved.allow_only({"name", "number", "files", "fabric", "seed", "parameters", "faults",
+                      "devices", "gid_index"});
     const std::string& name = saved.at("name").string();
     run.lesson = parse_lesson(name, map_from_json(saved.at("files")), (path / name).string());
     json::decode(saved.at("number"), run.lesson.number);
@@ -74,6 +76,7 @@ void fit_steps_to_trace(ScenarioRun& run) {
 
 ScenarioRun restore_scenario(trace::Trace trace, const Scenario& scenario) {
     const json::Value notes = std::exchange(trace.notes, {});
+    notes.allow_only({"steps", "start", "values", "usual_values", "lesson"});
     ScenarioRun run{.trace = std::move(trace),
                     .steps = json::from_json<std::vector<StepResult>>(notes.at("steps")),
                     .values = map_from_json(notes.at("values")),
@@ -102,11 +105,11 @@ void add_plain_run(trace::Trace trace, LessonRun& run) {
         // It has no packets to show.
         run.lesson.scenarios.back().steps.front().view = View{.kind = ViewKind::Load};
     }
-    if (const json::Value* commands =
-            trace.notes.is<json::Object>() ? trace.notes.find("commands") : nullptr) {
+    if (!trace.notes.is<std::nullptr_t>()) {
+        trace.notes.allow_only({"commands"});
         // Indented, they are a block of code whatever they hold.
         std::string block;
-        for (const json::Value& command : commands->array()) {
+        for (const json::Value& command : trace.notes.at("commands").array()) {
             for (const std::string_view line : split(command.string(), '\n')) {
                 block += fmt::format("    {}\n", line);
             }

@@ -146,7 +146,7 @@ TEST_CASE("a flipped bit never passes the CRCs, and a truncated packet is never 
 
 TEST_CASE("a damaged fabric is refused, or else is sound enough to be saved and read again") {
     const TempFolder folder;
-    for (const std::string name : {"fabric-v1.json", "lab.ibnetdiscover"}) {
+    for (const std::string name : {"small-fabric.json", "lab.ibnetdiscover"}) {
         const std::string text = read_file(source_path("tests/core/data/" + name));
         check_property([&] {
             const auto path = folder.write("f", damaged(text));
@@ -161,7 +161,7 @@ TEST_CASE("a damaged fabric is refused, or else is sound enough to be saved and 
 
 TEST_CASE("a damaged trace is refused, or else refers only to what it holds") {
     const TempFolder folder;
-    const std::string text = read_file(source_path("tests/core/data/trace-v1.jsonl"));
+    const std::string text = read_file(source_path("tests/core/data/small-trace.jsonl"));
     check_property([&] {
         const auto path = folder.write("t", damaged(text));
         trace::TraceFile file;

@@ -60,8 +60,8 @@ TEST_CASE("a bad shape is refused with the nearest choice") {
     CHECK(refusal_of("missing.json") == Containing{"missing.json: no such file"});
 }
 
-TEST_CASE("a fabric file of version 1") {
-    const Fabric fabric = load(source_path("tests/core/data/fabric-v1.json")).fabric;
+TEST_CASE("a short fabric file") {
+    const Fabric fabric = load(source_path("tests/core/data/small-fabric.json")).fabric;
     CHECK(links_of(fabric) ==
           Texts{"client/sim0:1 leaf:2 4xHDR 9 ns", "server/sim0:1 leaf:3 4xHDR 9 ns",
                 "server/sim1:1 leaf:1 4xHDR 9 ns", "leaf:36 spine:1 4xHDR 150 ns",

@@ -47,6 +47,9 @@ std::vector<std::string> describe_extent(const trace::Trace& trace, Language lan
     if (trace.capped) {
         sentences.push_back(describe_cap(trace, language));
     }
+    if (trace.cut_short) {
+        sentences.push_back(text("extent.cut-short", language, {{"count", trace.events.size()}}));
+    }
     return sentences;
 }
 
