@@ -1,11 +1,12 @@
 rdmalab_library(flow
-  SOURCES flow_engine.cpp limits.cpp loads.cpp model.cpp platform.cpp route.cpp solver.cpp
+  SOURCES flow_engine.cpp loads.cpp model.cpp platform.cpp refusals.cpp route.cpp solver.cpp
   PUBLIC rdmalab::sim)
 
 # Only the worker links SimGrid, whose thirty libraries would slow the start of every command.
 option(RDMALAB_SIMGRID "Build the flow engine's worker if SimGrid is installed" ON)
 if(RDMALAB_SIMGRID)
-  pkg_check_modules(SIMGRID IMPORTED_TARGET simgrid)
+  # 3.30 never tells of the end of a transfer that no actor waits for.
+  pkg_check_modules(SIMGRID IMPORTED_TARGET simgrid>=3.32)
 endif()
 
 if(RDMALAB_SIMGRID AND SIMGRID_FOUND)

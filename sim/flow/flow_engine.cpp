@@ -1,8 +1,8 @@
 #include "sim/flow/flow_engine.hpp"
 
 #include "core/fabric/switch_settings.hpp"
-#include "sim/flow/limits.hpp"
 #include "sim/flow/loads.hpp"
+#include "sim/flow/refusals.hpp"
 #include "sim/flow/solver.hpp"
 #include "sim/traffic/generator.hpp"
 #include "sim/traffic/rdma_stream.hpp"

@@ -86,7 +86,7 @@ fs::path find_worker() {
     const fs::path built = RDMALAB_BUILT_WORKER;
     if (built.empty()) {
         throw MissingFacility("the flow engine needs SimGrid, and rdmalab was built without it; "
-                              "install libsimgrid-dev, and build again");
+                              "install libsimgrid-dev 3.32 or later, and build again");
     }
     return find_companion(built, "the flow engine");
 }

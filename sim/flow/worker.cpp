@@ -9,6 +9,7 @@
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/NetZone.hpp>
+#include <simgrid/version.h>
 
 #include <algorithm>
 #include <cmath>
@@ -31,6 +32,35 @@ std::span<const std::uint32_t> entries_of(const std::vector<std::uint32_t>& list
     return std::span(list).subspan(slice.first, slice.count);
 }
 
+// SimGrid 4 has a root zone from the start, and other names for making what is in it.
+#if SIMGRID_VERSION >= 40000
+s4u::NetZone* add_star(const std::string& name) {
+    return s4u::Engine::get_instance()->get_netzone_root()->add_netzone_star(name);
+}
+s4u::Link* add_link(s4u::NetZone& star, const std::string& name, double capacity) {
+    return star.add_link(name, capacity);
+}
+s4u::Host* add_host(s4u::NetZone& star, const std::string& name,
+                    const std::vector<s4u::LinkInRoute>& to_centre) {
+    s4u::Host* host = star.add_host(name, 1.0);
+    star.add_route(host, nullptr, to_centre, true);
+    return host;
+}
+#else
+s4u::NetZone* add_star(const std::string& name) {
+    return s4u::create_star_zone(name);
+}
+s4u::Link* add_link(s4u::NetZone& star, const std::string& name, double capacity) {
+    return star.create_link(name, capacity);
+}
+s4u::Host* add_host(s4u::NetZone& star, const std::string& name,
+                    const std::vector<s4u::LinkInRoute>& to_centre) {
+    s4u::Host* host = star.create_host(name, 1.0);
+    star.add_route(host->get_netpoint(), nullptr, nullptr, nullptr, to_centre, true);
+    return host;
+}
+#endif
+
 /// Plain max-min sharing. The defaults imitate TCP across the Internet.
 void configure(const Job& job) {
     for (const char* setting :
@@ -39,7 +69,8 @@ void configure(const Job& job) {
     }
     // A picosecond, or in a run of hours what a double can still tell apart.
     std::ostringstream precision;
-    precision << "surf/precision:" << std::max(1e-12, Seconds(job.terms.limit).count() * 1e-15);
+    precision << (SIMGRID_VERSION >= 33400 ? "precision/timing:" : "surf/precision:")
+              << std::max(1e-12, Seconds(job.terms.limit).count() * 1e-15);
     s4u::Engine::set_config(precision.str());
 }
 
@@ -98,23 +129,21 @@ private:
     /// A star, with a host for each channel, whose way to the centre is that channel's route.
     /// Links have no latency, since SimGrid would give a longer route a smaller share.
     void build_platform() {
-        s4u::NetZone* zone = s4u::create_star_zone("fabric");
+        s4u::NetZone& star = *add_star("fabric");
         std::vector<s4u::LinkInRoute> links;
         for (const double capacity : job_.capacities) {
-            links.emplace_back(zone->create_link(std::to_string(links.size()), capacity)->seal());
+            links.emplace_back(add_link(star, std::to_string(links.size()), capacity)->seal());
         }
-        sink_ = zone->create_host("sink", 1.0);
+        sink_ = add_host(star, "sink", {});
         for (std::size_t i = 0; i < queues_.size(); ++i) {
             std::vector<s4u::LinkInRoute> route;
             for (const std::uint32_t link :
                  entries_of(job_.crossings, job_.channels[i].resources)) {
                 route.push_back(links.at(link));
             }
-            queues_[i].source = zone->create_host("channel" + std::to_string(i), 1.0);
-            zone->add_route(queues_[i].source->get_netpoint(), nullptr, nullptr, nullptr, route,
-                            false);
+            queues_[i].source = add_host(star, "channel" + std::to_string(i), route);
         }
-        zone->seal();
+        star.seal();
     }
 
     static Time now() { return std::chrono::round<Time>(Seconds(s4u::Engine::get_clock())); }

@@ -1,4 +1,4 @@
-#include "sim/flow/limits.hpp"
+#include "sim/flow/refusals.hpp"
 
 #include "core/fabric/nic_settings.hpp"
 #include "core/fabric/switch_settings.hpp"
