@@ -13,7 +13,8 @@ target_compile_definitions(rdmalab_hw PRIVATE RDMALAB_VERSION="${PROJECT_VERSION
 
 option(RDMALAB_IBVERBS "Use libibverbs and librdmacm if they are installed" ON)
 if(RDMALAB_IBVERBS)
-  pkg_check_modules(RDMA_CORE IMPORTED_TARGET libibverbs librdmacm)
+  # ibv_query_gid_ex came with rdma-core 32.
+  pkg_check_modules(RDMA_CORE IMPORTED_TARGET libibverbs>=1.11 librdmacm)
 endif()
 
 if(RDMALAB_IBVERBS AND RDMA_CORE_FOUND)

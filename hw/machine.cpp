@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 
 namespace rdmalab::hw {
 namespace {
@@ -34,11 +34,6 @@ std::optional<std::uint64_t> locked_memory_limit() {
         return std::nullopt;
     }
     return limit.rlim_cur;
-}
-
-bool is_ipv4(const Gid& gid) {
-    constexpr std::array<std::uint8_t, 12> mapped{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-    return std::equal(mapped.begin(), mapped.end(), gid.bytes.begin());
 }
 
 } // namespace rdmalab::hw

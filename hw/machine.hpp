@@ -49,7 +49,4 @@ Machine survey();
 /// `ulimit -l` in bytes. Nothing if there is no limit, or the process is exempt from it.
 std::optional<std::uint64_t> locked_memory_limit();
 
-/// Whether the GID is an IPv4 address, as ::ffff:192.0.2.1.
-bool is_ipv4(const Gid& gid);
-
 } // namespace rdmalab::hw

@@ -18,12 +18,11 @@ int rank(const GidEntry& entry) {
     if (entry.type == GidType::InfiniBand) {
         return 0;
     }
-    const bool link_local = entry.gid.bytes[0] == 0xfe && entry.gid.bytes[1] == 0x80;
     const int routed = entry.type == GidType::RoceV2 ? 0 : 3;
-    if (is_ipv4(entry.gid)) {
+    if (entry.gid.ipv4()) {
         return routed;
     }
-    return routed + (link_local ? 2 : 1);
+    return routed + (entry.gid.is_link_local() ? 2 : 1);
 }
 
 std::optional<GidEntry> choose_gid(const PortInfo& port, std::optional<std::uint8_t> index) {
@@ -39,7 +38,7 @@ bool may_share_a_network(const Attachment& a, const Attachment& b) {
         a.device.softroce != b.device.softroce) {
         return false;
     }
-    const std::ptrdiff_t prefix = is_ipv4(a.gid.gid) ? 15 : 8;
+    const std::ptrdiff_t prefix = a.gid.gid.ipv4() ? 15 : 8;
     const auto& bytes = a.gid.gid.bytes;
     return a.port.sm_lid == b.port.sm_lid &&
            std::equal(bytes.begin(), bytes.begin() + prefix, b.gid.gid.bytes.begin());

@@ -1,5 +1,7 @@
 #include "hw/sockets.hpp"
 
+#include "hw/system_address.hpp"
+
 #include <linux/tcp.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -14,26 +16,6 @@ namespace {
 constexpr int socket_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 /// The kernel gives up on a handshake before this, so such a wait is never stuck.
 constexpr Duration longest_handshake = 10min;
-
-/// An address as the system calls take and give it.
-class SystemAddress {
-public:
-    explicit SystemAddress(SocketAddress address = {}) {
-        value_.sin_family = AF_INET;
-        value_.sin_port = htons(address.port);
-        value_.sin_addr.s_addr = htonl(address.ip.value);
-    }
-
-    sockaddr* get() { return reinterpret_cast<sockaddr*>(&value_); }
-    socklen_t& length() { return length_; }
-    SocketAddress plain() const {
-        return {{ntohl(value_.sin_addr.s_addr)}, ntohs(value_.sin_port)};
-    }
-
-private:
-    sockaddr_in value_{};
-    socklen_t length_ = sizeof(sockaddr_in);
-};
 
 Errno system_error_if(bool has_failed) {
     return has_failed ? static_cast<Errno>(errno) : Errno::Ok;

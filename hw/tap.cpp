@@ -7,7 +7,6 @@
 #include <linux/if_packet.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -19,7 +18,7 @@ constexpr std::uint32_t longest_frame = 8192;
 constexpr int socket_buffer = 64 << 20;
 
 /// "outbound and udp dst port 4791", for IP headers without options, which is how rdma_rxe sends.
-/// A jump's two numbers say how many lines it skips if equal, and if not.
+/// These lines are all that libpcap would save. A jump skips so many if equal, and if not.
 auto roce_filter() {
     const auto load = [](int width, int offset) {
         return sock_filter{static_cast<std::uint16_t>(BPF_LD | BPF_ABS | width), 0, 0,
@@ -72,7 +71,7 @@ tl::expected<std::unique_ptr<Tap>, Errno> Tap::open() {
     if (opened < 0) {
         return tl::make_unexpected(static_cast<Errno>(errno));
     }
-    auto tap = std::make_unique<Tap>(opened);
+    auto tap = std::make_unique<Tap>(Descriptor(opened));
     if (!set_option(opened, SO_RCVBUFFORCE, socket_buffer)) {
         set_option(opened, SO_RCVBUF, socket_buffer);
     }
@@ -88,11 +87,7 @@ tl::expected<std::unique_ptr<Tap>, Errno> Tap::open() {
     return tap;
 }
 
-Tap::Tap(int socket) : socket_(socket), buffer_(longest_frame) {}
-
-Tap::~Tap() {
-    close(socket_);
-}
+Tap::Tap(Descriptor socket) : socket_(std::move(socket)), buffer_(longest_frame) {}
 
 std::optional<Tap::Frame> Tap::next() {
     sockaddr_ll source{};
@@ -105,7 +100,7 @@ std::optional<Tap::Frame> Tap::next() {
                    .msg_control = control.data(),
                    .msg_controllen = control.size(),
                    .msg_flags = 0};
-    const ssize_t length = recvmsg(socket_, &message, 0);
+    const ssize_t length = recvmsg(socket_.get(), &message, 0);
     if (length < 0) {
         return std::nullopt;
     }
@@ -117,7 +112,7 @@ std::optional<Tap::Frame> Tap::next() {
 std::uint64_t Tap::take_losses() const {
     tpacket_stats statistics{};
     socklen_t size = sizeof statistics;
-    getsockopt(socket_, SOL_PACKET, PACKET_STATISTICS, &statistics, &size);
+    getsockopt(socket_.get(), SOL_PACKET, PACKET_STATISTICS, &statistics, &size);
     return statistics.tp_drops;
 }
 

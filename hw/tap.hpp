@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/bytes.hpp"
+#include "core/base/descriptor.hpp"
 #include "core/base/units.hpp"
 #include "core/verbs/errno.hpp"
 
@@ -24,10 +25,7 @@ public:
     /// Needs CAP_NET_RAW.
     static tl::expected<std::unique_ptr<Tap>, Errno> open();
 
-    explicit Tap(int socket);
-    Tap(const Tap&) = delete;
-    Tap& operator=(const Tap&) = delete;
-    ~Tap();
+    explicit Tap(Descriptor socket);
 
     /// Never waits.
     std::optional<Frame> next();
@@ -35,7 +33,7 @@ public:
     std::uint64_t take_losses() const;
 
 private:
-    int socket_;
+    Descriptor socket_;
     Bytes buffer_;
 };
 

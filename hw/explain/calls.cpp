@@ -227,7 +227,7 @@ Reason why_no_path(const DeviceRecord& on, const AddressVector& path, Errno erro
     const auto source = std::ranges::find(port->gids, route.sgid_index, &GidEntry::index);
     if (source == port->gids.end()) {
         finding.id = "hw-empty-gid";
-    } else if (is_roce && is_ipv4(source->gid) != is_ipv4(route.dgid)) {
+    } else if (is_roce && source->gid.ipv4().has_value() != route.dgid.ipv4().has_value()) {
         finding.id = "hw-gid-family";
         finding.details.emplace_back("sgid", source->gid);
     } else if (error == Errno::TimedOut || error == Errno::NetworkUnreachable ||

@@ -3,6 +3,7 @@
 #include "hw/explain/calls.hpp"
 #include "hw/explain/connections.hpp"
 #include "hw/ibverbs/survey.hpp"
+#include "hw/system_address.hpp"
 
 namespace rdmalab::hw::ibverbs {
 namespace {
@@ -16,24 +17,6 @@ constexpr Duration longest_exchange = 5min;
 constexpr int default_backlog = 0;
 /// librdmacm counts private data in one byte, so more would be cut short unseen.
 constexpr std::size_t most_private_data = 255;
-
-class RawAddress {
-public:
-    explicit RawAddress(SocketAddress address) {
-        raw_.sin_family = AF_INET;
-        raw_.sin_port = htons(address.port);
-        raw_.sin_addr.s_addr = htonl(address.ip.value);
-    }
-
-    sockaddr* get() { return reinterpret_cast<sockaddr*>(&raw_); }
-
-private:
-    sockaddr_in raw_{};
-};
-
-SocketAddress address_from(const sockaddr_in& raw) {
-    return {.ip = {ntohl(raw.sin_addr.s_addr)}, .port = ntohs(raw.sin_port)};
-}
 
 rdma_event_channel* open_channel() {
     rdma_event_channel* const channel = rdma_create_event_channel();
@@ -168,7 +151,7 @@ void ConnectionManager::destroy_id(CmIdNumber id) {
 }
 
 Errno ConnectionManager::bind(CmIdNumber id, SocketAddress address) {
-    const Errno error = error_from(rdma_bind_addr(ids_[id], RawAddress(address).get()));
+    const Errno error = error_from(rdma_bind_addr(ids_[id], SystemAddress(address).get()));
     if (error != Errno::Ok) {
         station_.report(explain::why_not_bound(station_, address, error)
                             .value_or(explain::call_failed("rdma_bind_addr", error)));
@@ -187,10 +170,10 @@ Errno ConnectionManager::resolve_address(CmIdNumber id, SocketAddress peer, IpAd
         source.is_any() && target && !target->device.empty()) {
         source = station_.own_address().value_or(source);
     }
-    RawAddress from({.ip = source});
+    SystemAddress from(SocketAddress{.ip = source});
     return begun(id, "rdma_resolve_addr",
                  error_from(rdma_resolve_addr(ids_[id], source.is_any() ? nullptr : from.get(),
-                                              RawAddress(peer).get(), resolve_timeout_ms)));
+                                              SystemAddress(peer).get(), resolve_timeout_ms)));
 }
 
 Errno ConnectionManager::resolve_route(CmIdNumber id) {
@@ -202,7 +185,7 @@ Errno ConnectionManager::resolve_route(CmIdNumber id) {
 }
 
 SocketAddress ConnectionManager::local_address(CmIdNumber id) {
-    return address_from(ids_[id]->route.addr.src_sin);
+    return SystemAddress(ids_[id]->route.addr.src_sin).plain();
 }
 
 std::string ConnectionManager::device_name(CmIdNumber id) {
@@ -263,14 +246,15 @@ Errno ConnectionManager::disconnect(CmIdNumber id, trace::Cause call) {
 }
 
 Errno ConnectionManager::join_multicast(CmIdNumber id, IpAddress group) {
-    return begun(
-        id, "rdma_join_multicast",
-        error_from(rdma_join_multicast(ids_[id], RawAddress({.ip = group}).get(), nullptr)));
+    return begun(id, "rdma_join_multicast",
+                 error_from(rdma_join_multicast(
+                     ids_[id], SystemAddress(SocketAddress{.ip = group}).get(), nullptr)));
 }
 
 Errno ConnectionManager::leave_multicast(CmIdNumber id, IpAddress group) {
     return checked("rdma_leave_multicast",
-                   error_from(rdma_leave_multicast(ids_[id], RawAddress({.ip = group}).get())));
+                   error_from(rdma_leave_multicast(
+                       ids_[id], SystemAddress(SocketAddress{.ip = group}).get())));
 }
 
 std::optional<CmEvent> ConnectionManager::next_event(CmIdNumber id, Duration timeout) {
@@ -293,8 +277,8 @@ std::optional<CmEvent> ConnectionManager::next_event(CmIdNumber id, Duration tim
     CmEvent event = translate(*raw);
     rdma_cm_id* const subject = raw->id;
     rdma_ack_cm_event(raw);
-    if (auto reason =
-            explain::why_cm_event(station_, event, address_from(subject->route.addr.dst_sin))) {
+    if (auto reason = explain::why_cm_event(station_, event,
+                                            SystemAddress(subject->route.addr.dst_sin).plain())) {
         station_.report(std::move(*reason));
     }
     if (event.type == CmEventType::ConnectRequest) {

@@ -1,5 +1,7 @@
 #include "hw/ibverbs/convert.hpp"
 
+#include "core/verbs/layouts.hpp"
+
 #include <endian.h>
 
 #include <algorithm>
@@ -54,18 +56,7 @@ ibv_gid to_ibv(const Gid& gid) {
 
 ibv_ah_attr to_ibv(const AddressVector& path) {
     ibv_ah_attr out{};
-    out.dlid = path.dlid.value;
-    out.sl = path.service_level;
-    out.src_path_bits = path.source_path_bits;
-    out.port_num = path.port;
-    if (path.global) {
-        out.is_global = 1;
-        out.grh = {.dgid = to_ibv(path.global->dgid),
-                   .flow_label = path.global->flow_label,
-                   .sgid_index = path.global->sgid_index,
-                   .hop_limit = path.global->hop_limit,
-                   .traffic_class = path.global->traffic_class};
-    }
+    layouts::write_path(path, out, out.grh);
     return out;
 }
 
@@ -75,30 +66,11 @@ ibv_qp_cap to_ibv(const QpCapacity& capacity) {
 }
 
 ibv_qp_attr to_ibv(const QpAttributes& attributes) {
-    // What is not set is not in the mask, so its value here is never read.
-    const auto value = []<class T>(const std::optional<T>& given) { return given.value_or(T{}); };
     ibv_qp_attr out{};
-    out.qp_state = static_cast<ibv_qp_state>(value(attributes.state));
-    out.cur_qp_state = static_cast<ibv_qp_state>(value(attributes.current_state));
-    out.pkey_index = value(attributes.pkey_index);
-    out.port_num = value(attributes.port);
-    out.qp_access_flags = value(attributes.access).bits;
-    out.qkey = value(attributes.qkey).value;
-    out.ah_attr = to_ibv(value(attributes.path));
-    out.path_mtu = static_cast<ibv_mtu>(attributes.path_mtu.value_or(Mtu::Bytes256));
-    out.dest_qp_num = value(attributes.dest_qpn).value;
-    out.rq_psn = value(attributes.rq_psn).value();
-    out.max_dest_rd_atomic = value(attributes.max_dest_rd_atomic);
-    out.min_rnr_timer = value(attributes.min_rnr_timer);
-    out.sq_psn = value(attributes.sq_psn).value();
-    out.timeout = value(attributes.timeout);
-    out.retry_cnt = value(attributes.retry_count);
-    out.rnr_retry = value(attributes.rnr_retry);
-    out.max_rd_atomic = value(attributes.max_rd_atomic);
-    out.en_sqd_async_notify = value(attributes.notify_when_drained) ? 1 : 0;
-    out.alt_ah_attr = to_ibv(value(attributes.alternate_path));
-    out.alt_port_num = out.alt_ah_attr.port_num;
-    out.path_mig_state = static_cast<ibv_mig_state>(value(attributes.migration));
+    layouts::write_attributes(attributes, out);
+    out.en_sqd_async_notify = attributes.notify_when_drained.value_or(false) ? 1 : 0;
+    out.ah_attr = to_ibv(attributes.path.value_or(AddressVector{}));
+    out.alt_ah_attr = to_ibv(attributes.alternate_path.value_or(AddressVector{}));
     return out;
 }
 
@@ -139,18 +111,7 @@ Gid from_ibv(const ibv_gid& gid) {
 }
 
 AddressVector from_ibv(const ibv_ah_attr& given) {
-    AddressVector path{.dlid = {given.dlid},
-                       .service_level = given.sl,
-                       .port = given.port_num,
-                       .source_path_bits = given.src_path_bits};
-    if (given.is_global != 0) {
-        path.global = GlobalRoute{.dgid = from_ibv(given.grh.dgid),
-                                  .sgid_index = given.grh.sgid_index,
-                                  .hop_limit = given.grh.hop_limit,
-                                  .traffic_class = given.grh.traffic_class,
-                                  .flow_label = given.grh.flow_label};
-    }
-    return path;
+    return layouts::read_path(given, given.grh);
 }
 
 QpCapacity from_ibv(const ibv_qp_cap& capacity) {
@@ -159,30 +120,12 @@ QpCapacity from_ibv(const ibv_qp_cap& capacity) {
 }
 
 QpAttributes from_ibv(const ibv_qp_attr& raw, QpMask mask) {
-    const auto given = [mask](QpAttribute bit, auto value) {
-        return mask.has(bit) ? std::optional(value) : std::nullopt;
-    };
     using enum QpAttribute;
-    QpAttributes out{.state = given(State, static_cast<QpState>(raw.qp_state)),
-                     .pkey_index = given(PKeyIndex, raw.pkey_index),
-                     .port = given(Port, raw.port_num),
-                     .access = given(AccessFlags, Flags<Access>::from_bits(raw.qp_access_flags)),
-                     .qkey = given(QueueKey, QKey{raw.qkey}),
-                     .path = given(Path, from_ibv(raw.ah_attr)),
-                     .dest_qpn = given(DestQpn, Qpn{raw.dest_qp_num}),
-                     .rq_psn = given(RqPsn, Psn(raw.rq_psn)),
-                     .max_dest_rd_atomic = given(MaxDestRdAtomic, raw.max_dest_rd_atomic),
-                     .min_rnr_timer = given(MinRnrTimer, raw.min_rnr_timer),
-                     .sq_psn = given(SqPsn, Psn(raw.sq_psn)),
-                     .timeout = given(Timeout, raw.timeout),
-                     .retry_count = given(RetryCount, raw.retry_cnt),
-                     .rnr_retry = given(RnrRetry, raw.rnr_retry),
-                     .max_rd_atomic = given(MaxRdAtomic, raw.max_rd_atomic)};
+    // A device fills these in whether or not they were set.
+    mask = mask.without(CurrentState | NotifyWhenDrained | AlternatePath | Migration);
     // Before RTR it is 0, which is no MTU.
-    if (mask.has(PathMtu) && raw.path_mtu >= IBV_MTU_256) {
-        out.path_mtu = static_cast<Mtu>(raw.path_mtu);
-    }
-    return out;
+    return layouts::read_attributes(raw, raw.path_mtu < IBV_MTU_256 ? mask.without(PathMtu) : mask,
+                                    from_ibv(raw.ah_attr), {});
 }
 
 SrqAttributes from_ibv(const ibv_srq_attr& attributes) {

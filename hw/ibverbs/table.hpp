@@ -55,8 +55,9 @@ public:
         const Errno error = object == nullptr ? Errno::Invalid : error_from(destroy_(object));
         // The device may give the number to another thread's new object at once.
         const std::scoped_lock lock(mutex_);
-        if (error == Errno::Ok && objects_.at(number) == object) {
-            objects_.erase(number);
+        if (const auto entry = objects_.find(number);
+            error == Errno::Ok && entry != objects_.end() && entry->second == object) {
+            objects_.erase(entry);
         }
         return error;
     }

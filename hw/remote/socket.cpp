@@ -4,7 +4,6 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -44,13 +43,13 @@ Socket::OrWhy<Socket> Socket::listen(const std::string& address, std::uint16_t p
     }
     const addrinfo& own = **found;
     Socket made(socket(own.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    if (made.descriptor_ < 0) {
+    if (!made.descriptor_) {
         return address.empty() ? listen("0.0.0.0", port) : system_failure();
     }
-    set_option(made.descriptor_, SOL_SOCKET, SO_REUSEADDR, 1);
-    set_option(made.descriptor_, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    if (bind(made.descriptor_, own.ai_addr, own.ai_addrlen) != 0 ||
-        ::listen(made.descriptor_, SOMAXCONN) != 0) {
+    set_option(made.descriptor_.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+    set_option(made.descriptor_.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    if (bind(made.descriptor_.get(), own.ai_addr, own.ai_addrlen) != 0 ||
+        ::listen(made.descriptor_.get(), SOMAXCONN) != 0) {
         return system_failure();
     }
     return made;
@@ -65,11 +64,11 @@ Socket::OrWhy<Socket> Socket::connect(const std::string& address, std::uint16_t 
     int error = 0;
     for (const addrinfo* each = found->get(); each != nullptr; each = each->ai_next) {
         Socket made(socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-        error = ::connect(made.descriptor_, each->ai_addr, each->ai_addrlen) == 0 ? 0 : errno;
+        error = ::connect(made.descriptor_.get(), each->ai_addr, each->ai_addrlen) == 0 ? 0 : errno;
         if (error == EINPROGRESS) {
             error = ETIMEDOUT;
             if (socklen_t size = sizeof error; made.await(POLLOUT, timeout)) {
-                getsockopt(made.descriptor_, SOL_SOCKET, SO_ERROR, &error, &size);
+                getsockopt(made.descriptor_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
             }
         }
         if (error == 0) {
@@ -80,17 +79,11 @@ Socket::OrWhy<Socket> Socket::connect(const std::string& address, std::uint16_t 
     return system_failure(error);
 }
 
-Socket::~Socket() {
-    if (descriptor_ >= 0) {
-        close(descriptor_);
-    }
-}
-
 std::uint16_t Socket::port() const {
     // Both families keep the port in the same place.
     sockaddr_in6 own{};
     socklen_t size = sizeof own;
-    getsockname(descriptor_, reinterpret_cast<sockaddr*>(&own), &size);
+    getsockname(descriptor_.get(), reinterpret_cast<sockaddr*>(&own), &size);
     return ntohs(own.sin6_port);
 }
 
@@ -98,8 +91,8 @@ Socket::OrWhy<Socket> Socket::accept(Duration timeout) const {
     if (auto ready = await(POLLIN, timeout); !ready) {
         return tl::make_unexpected(std::move(ready.error()));
     }
-    Socket made(accept4(descriptor_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (made.descriptor_ < 0) {
+    Socket made(accept4(descriptor_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (!made.descriptor_) {
         return system_failure();
     }
     made.tune();
@@ -107,16 +100,16 @@ Socket::OrWhy<Socket> Socket::accept(Duration timeout) const {
 }
 
 void Socket::tune() const {
-    set_option(descriptor_, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(descriptor_.get(), IPPROTO_TCP, TCP_NODELAY, 1);
     // A machine that has died is given up after half a minute.
-    set_option(descriptor_, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(descriptor_, IPPROTO_TCP, TCP_KEEPIDLE, 15);
-    set_option(descriptor_, IPPROTO_TCP, TCP_KEEPINTVL, 5);
-    set_option(descriptor_, IPPROTO_TCP, TCP_USER_TIMEOUT, 30'000);
+    set_option(descriptor_.get(), SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(descriptor_.get(), IPPROTO_TCP, TCP_KEEPIDLE, 15);
+    set_option(descriptor_.get(), IPPROTO_TCP, TCP_KEEPINTVL, 5);
+    set_option(descriptor_.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, 30'000);
 }
 
 Socket::OrWhy<void> Socket::await(short event, Duration timeout) const {
-    pollfd watched{.fd = descriptor_, .events = event, .revents = 0};
+    pollfd watched{.fd = descriptor_.get(), .events = event, .revents = 0};
     const int milliseconds =
         timeout == forever ? -1 : static_cast<int>(std::max(timeout, {}) / 1ms);
     for (;;) {
@@ -138,7 +131,7 @@ Socket::OrWhy<void> Socket::send(ByteView message) const {
         if (auto ready = await(POLLOUT, forever); !ready) {
             return ready;
         }
-        const ssize_t sent = ::send(descriptor_, left.data(), left.size(), MSG_NOSIGNAL);
+        const ssize_t sent = ::send(descriptor_.get(), left.data(), left.size(), MSG_NOSIGNAL);
         if (sent < 0 && errno != EAGAIN) {
             return system_failure();
         }
@@ -152,7 +145,7 @@ Socket::OrWhy<void> Socket::fill(std::span<std::byte> bytes, Duration timeout) c
         if (auto ready = await(POLLIN, timeout); !ready) {
             return ready;
         }
-        const ssize_t got = recv(descriptor_, bytes.data(), bytes.size(), 0);
+        const ssize_t got = recv(descriptor_.get(), bytes.data(), bytes.size(), 0);
         if (got == 0) {
             return tl::make_unexpected("it closed the connection");
         }

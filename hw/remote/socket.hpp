@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/base/bytes.hpp"
+#include "core/base/descriptor.hpp"
 #include "core/base/units.hpp"
 
 #include <tl/expected.hpp>
 
-#include <utility>
+#include <string>
 
 namespace rdmalab::hw::remote {
 
@@ -18,10 +19,6 @@ public:
     /// An empty address is all of them, and port 0 is any.
     static OrWhy<Socket> listen(const std::string& address, std::uint16_t port);
     static OrWhy<Socket> connect(const std::string& address, std::uint16_t port, Duration timeout);
-
-    Socket(Socket&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-    Socket& operator=(Socket&&) = delete;
-    ~Socket();
 
     std::uint16_t port() const;
     OrWhy<Socket> accept(Duration timeout) const;
@@ -36,7 +33,7 @@ private:
     OrWhy<void> await(short event, Duration timeout) const;
     OrWhy<void> fill(std::span<std::byte> bytes, Duration timeout) const;
 
-    int descriptor_;
+    Descriptor descriptor_;
 };
 
 } // namespace rdmalab::hw::remote
