@@ -2,13 +2,14 @@
 
 // How `exec` and `down` reach the process that keeps a fabric. Both ends must be the same user's.
 
-#include "sim/guest/files/file.hpp"
+#include "core/base/descriptor.hpp"
 
 #include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace rdmalab::cli {
-
-using guest::Descriptor;
 
 /// The first word says what it is.
 struct Message {

@@ -126,7 +126,7 @@ PacketPtr Agent::make_packet(Port& from, MadPeer to, const wire::MadBytes& mad, 
         packet->headers.lrh.lane = wire::management_lane;
     } else {
         transport.bth.pkey = from.pkeys().key_for(to.pkey);
-        transport.bth.dest_qp = wire::gsi_qpn;
+        transport.bth.dest_qp = to.qp;
         transport.deth = {wire::gsi_qkey, wire::gsi_qpn};
         packet->provenance.requester = {node_.id(), wire::gsi_qpn};
     }

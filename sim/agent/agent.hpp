@@ -14,6 +14,8 @@ struct MadPeer {
     /// Names the partition. A port sends with the key that it holds for it.
     PKey pkey = default_pkey;
     std::uint8_t service_level = 0;
+    /// Of what is no SMP.
+    Qpn qp = wire::gsi_qpn;
 };
 
 /// A MAD that has arrived. Its bytes last only for the call that it is given to.

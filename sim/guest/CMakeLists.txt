@@ -5,6 +5,6 @@ endif()
 
 rdmalab_library(guest SOURCES machine.cpp session.cpp sysfs.cpp PUBLIC rdmalab::sim)
 
-foreach(part kernel shim files verbs net mad callers)
+foreach(part kernel shim files verbs net cm mad callers)
   add_subdirectory(${part})
 endforeach()

@@ -1,5 +1,6 @@
 #include "sim/guest/machine.hpp"
 
+#include "sim/guest/cm/ucma.hpp"
 #include "sim/guest/files/calls.hpp"
 #include "sim/guest/kernel/calls.hpp"
 #include "sim/guest/mad/umad.hpp"
@@ -45,6 +46,7 @@ SystemCalls all_system_calls() {
     serve_clocks(calls);
     serve_hardware(calls);
     serve_verbs(calls);
+    serve_names(calls);
     serve_network(calls);
     serve_files(calls);
     return calls;

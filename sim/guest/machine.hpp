@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/guest/files/descriptors.hpp"
 #include "sim/guest/files/tree.hpp"
 #include "sim/guest/verbs/user.hpp"
 #include "sim/network.hpp"

@@ -1,10 +1,7 @@
 // Takes the place of all of sim/guest on other processors.
 
 #include "core/base/errors.hpp"
-#include "sim/guest/files/file.hpp"
 #include "sim/guest/session.hpp"
-
-#include <unistd.h>
 
 namespace rdmalab::guest {
 namespace {
@@ -14,12 +11,6 @@ namespace {
 }
 
 } // namespace
-
-Descriptor::~Descriptor() {
-    if (number_ >= 0) {
-        ::close(number_);
-    }
-}
 
 struct Session::Parts {};
 

@@ -35,6 +35,16 @@ TEST_CASE("descriptors behave as Linux's do" * doctest::test_suite("long")) {
     }
 }
 
+TEST_CASE("epolls nest five deep, from whichever end") {
+    CHECK(run_guests("pair", {{"h0", guest_program("raw_calls") + " epolls"}}).out(0) == "5 5\n");
+}
+
+TEST_CASE("Linux's newer calls do not lead out of the simulation") {
+    const GuestRun run = run_guests("pair", {{"h0", guest_program("raw_calls") + " newer"}});
+    CHECK(run.out(0) == "EACCES ENOSYS\n");
+    CHECK(run.finding("guest-call-refused") != nullptr);
+}
+
 TEST_CASE("dash's pipelines work" * doctest::test_suite("representative")) {
     if (have_programs({"dash"})) {
         check_against_linux("dash " + files_script("pipelines.sh"));

@@ -129,6 +129,12 @@ TEST_CASE("the diagnostics read a running fabric" * doctest::test_suite("represe
         "0\n");
 }
 
+TEST_CASE("a MAD goes to the QP that its sender names") {
+    ManagedLab lab("pair");
+    CHECK(lab.run({{"h0", guest_program("raw_calls") + " mad " + lab.lid("h1")}}).at(0) ==
+          "answered ETIMEDOUT\n");
+}
+
 TEST_CASE("ibping needs its server, and the tools say what else they lack") {
     if (!have_programs({"ibping", "opensm"})) {
         return;

@@ -1,7 +1,7 @@
 // Sockets, names and interfaces, as Debian's programs use them.
 
+#include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
-#include "sim/guest/files/file.hpp"
 #include "tests/guest/harness.hpp"
 
 #include <netinet/in.h>
@@ -47,7 +47,7 @@ TEST_CASE("a guest's loopback is not the real one, and it can open no raw socket
     if (!have_programs({"nc", "perl"})) {
         return;
     }
-    const guest::Descriptor real(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    const Descriptor real(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     sockaddr_in place{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
     auto* name = reinterpret_cast<sockaddr*>(&place);
     socklen_t size = sizeof place;
@@ -72,7 +72,7 @@ TEST_CASE("a guest cannot reach a Unix socket of the real machine") {
         return;
     }
     const TempFolder folder;
-    const guest::Descriptor real(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    const Descriptor real(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     sockaddr_un place{AF_UNIX, {}};
     (folder.path() / "real").string().copy(place.sun_path, sizeof place.sun_path - 1);
     REQUIRE(::bind(real.get(), reinterpret_cast<sockaddr*>(&place), sizeof place) == 0);

@@ -187,6 +187,7 @@ TEST_CASE("a hang or a crash is put down to its cause") {
         return ran.complaints().empty() ? "" : ran.complaints().back();
     };
     CHECK(last_complaint("unacknowledged") == "guest-stuck-unacknowledged");
+    CHECK(last_complaint("srq") == "guest-stuck-unacknowledged");
     CHECK(last_complaint("unarmed") == "stuck-unarmed");
     CHECK(last_complaint("crash; true") == "guest-crashed");
 }

@@ -48,6 +48,10 @@ TEST_CASE("what a provider refuses has an adapter's errno, and a finding") {
         "too-many-sges inline-too-long rq-full bad-value in-use");
 }
 
+TEST_CASE("an inline request may have no more entries than another") {
+    check_verbs_case("inline_entries", "two: ENOMEM\none: ok\nsuccess: hello\n", "too-many-sges");
+}
+
 TEST_CASE("an extended QP posts all of a batch or none") {
     check_verbs_case("batch", "batch: ENOMEM\n[]\nbatch: ok\n[hello]\n", "sq-full-unsignaled");
 }
@@ -88,6 +92,10 @@ TEST_CASE("a CQ keeps its completions when it is resized") {
 TEST_CASE("what is unsupported says so, whether the kernel or the provider refuses it") {
     check_verbs_case("unsupported", "on demand: EOPNOTSUPP\ndevice memory: EOPNOTSUPP\n",
                      "verb-unsupported verb-unsupported");
+}
+
+TEST_CASE("a program that takes the adapter for mlx5's is told of no feature of that provider") {
+    check_verbs_case("vendor_query", "query: ok\nnothing optional\n", "");
 }
 
 TEST_CASE("after fork, a QP is still the parent's alone") {

@@ -1,7 +1,10 @@
 target_sources(rdmalab_guest PRIVATE callers.cpp)
 
-pkg_check_modules(LIBDW IMPORTED_TARGET libdw libelf)
-if(LIBDW_FOUND)
+option(RDMALAB_LIBDW "Name functions and lines in findings if libdw is installed" ON)
+if(RDMALAB_LIBDW)
+  pkg_check_modules(LIBDW IMPORTED_TARGET libdw libelf)
+endif()
+if(RDMALAB_LIBDW AND LIBDW_FOUND)
   target_sources(rdmalab_guest PRIVATE image.cpp)
   target_link_libraries(rdmalab_guest PRIVATE PkgConfig::LIBDW)
 else()

@@ -1,7 +1,7 @@
 #include "sim/guest/callers/image.hpp"
 
+#include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
-#include "sim/guest/files/file.hpp"
 
 #include <cxxabi.h>
 #include <dwarf.h>

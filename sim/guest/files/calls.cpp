@@ -5,19 +5,12 @@
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include <climits>
-#include <cstring>
 #include <fstream>
 
 namespace rdmalab::guest {
 namespace {
-
-/// A longer read or write is cut short, as Linux cuts one of 2 GiB.
-constexpr std::size_t longest_transfer = 64U << 20U;
 
 /// A handler for a call whose first argument is a descriptor, which passes unless that is ours.
 SystemCalls::Handler for_our_file(Reply (*handler)(const SystemCall&, File&)) {
@@ -145,60 +138,7 @@ Reply send_real_file(const SystemCall& call, File& to) {
     return reply;
 }
 
-Reply tell_names(const SystemCall& call) {
-    utsname names{};
-    ::uname(&names);
-    std::memset(names.nodename, 0, sizeof names.nodename);
-    call.thread.machine().name().copy(names.nodename, sizeof names.nodename - 1);
-    call.thread.memory().store(call.argument<Address>(0), names);
-    return Reply::of(0);
-}
-
 } // namespace
-
-Buffers::Buffers(Memory& memory, Address address, std::size_t size) : memory_(&memory) {
-    add(address, size);
-}
-
-Buffers Buffers::from_vector(Memory& memory, Address vector, std::size_t count) {
-    if (count > IOV_MAX) {
-        throw CallFailed{EINVAL};
-    }
-    Buffers buffers(memory, {}, 0);
-    for (std::size_t index = 0; index < count; ++index) {
-        const auto part = memory.load<iovec>({vector.value + index * sizeof(iovec)});
-        buffers.add({reinterpret_cast<std::uintptr_t>(part.iov_base)}, part.iov_len);
-    }
-    return buffers;
-}
-
-void Buffers::add(Address address, std::size_t size) {
-    if (const std::size_t taken = std::min(size, longest_transfer - size_); taken > 0) {
-        parts_.emplace_back(address, taken);
-        size_ += taken;
-    }
-}
-
-Bytes Buffers::gather() const {
-    Bytes bytes(size_);
-    std::span<std::byte> rest = bytes;
-    for (const auto& [address, size] : parts_) {
-        if (!memory_->read(address, rest.first(size))) {
-            throw CallFailed{EFAULT};
-        }
-        rest = rest.subspan(size);
-    }
-    return bytes;
-}
-
-void Buffers::scatter(ByteView bytes) const {
-    for (const auto& [address, size] : parts_) {
-        if (const ByteView part = bytes.first(std::min(size, bytes.size())); !part.empty()) {
-            memory_->store_bytes(address, part);
-            bytes = bytes.subspan(part.size());
-        }
-    }
-}
 
 Descriptor reopen(const Thread& thread, int descriptor, int flags) {
     return Descriptor(::open(real_path_of(thread, descriptor).c_str(),
@@ -238,31 +178,11 @@ void serve_files(SystemCalls& calls) {
     // These would wait in real time. Programs know kernels without them, and fall back.
     calls.serve({SYS_inotify_init, SYS_inotify_init1},
                 [](const SystemCall&) { return Reply::error(ENOSYS); });
-    calls.serve(SYS_uname, tell_names);
-    // As root, it would rename this machine.
-    calls.serve({SYS_sethostname, SYS_setdomainname},
-                [](const SystemCall&) { return Reply::error(EPERM); });
     serve_paths(calls);
     serve_pipes(calls);
     serve_polling(calls);
     serve_locks(calls);
     serve_event_files(calls);
-    serve_unix_sockets(calls);
-}
-
-void add_names(Machine& machine) {
-    Tree& tree = machine.tree();
-    tree.add_text("/etc/hostname", machine.name() + "\n");
-    tree.add_text("/proc/sys/kernel/hostname", machine.name() + "\n");
-    // UCX takes processes with the same one to share a machine, and so its memory.
-    tree.add_text("/proc/sys/kernel/random/boot_id",
-                  fmt::format("{0:08x}-0000-4000-8000-{0:012x}\n", machine.id().value + 1));
-    std::string sources;
-    for (const char* database : {"passwd", "group", "shadow", "hosts", "networks", "protocols",
-                                 "services", "ethers", "rpc"}) {
-        sources += fmt::format("{}: files\n", database);
-    }
-    tree.add_text("/etc/nsswitch.conf", sources);
 }
 
 } // namespace rdmalab::guest

@@ -6,8 +6,6 @@
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 
-#include <cstring>
-
 namespace rdmalab::guest {
 namespace {
 
@@ -17,11 +15,6 @@ public:
     mode_t type() const override { return 0; }
 
 protected:
-    template <class Record>
-    static Bytes record(const Record& value) {
-        return copy_of(std::as_bytes(std::span(&value, 1)));
-    }
-
     void await_record(Thread& thread, std::size_t room, std::size_t size) {
         if (room < size) {
             throw CallFailed{EINVAL};
@@ -46,14 +39,11 @@ public:
         const std::uint64_t taken = is_semaphore_ ? 1 : count_;
         count_ -= taken;
         thread.machine().descriptors().notify();
-        return record(taken);
+        return packed(taken);
     }
 
     Reply write(Thread& thread, ByteView bytes) override {
-        std::uint64_t added = largest + 1;
-        if (bytes.size() >= sizeof added) {
-            std::memcpy(&added, bytes.data(), sizeof added);
-        }
+        const auto added = unpacked<std::uint64_t>(bytes);
         if (added > largest) {
             return Reply::error(EINVAL);
         }
@@ -97,7 +87,7 @@ public:
         const std::int64_t count = period_ > Duration{} ? (now() - next_) / period_ + 1 : 1;
         next_ = upcoming();
         ++changes_;
-        return record(count);
+        return packed(count);
     }
 
     itimerspec setting() const {

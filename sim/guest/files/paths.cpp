@@ -1,6 +1,7 @@
 #include "core/base/text.hpp"
 #include "sim/guest/files/calls.hpp"
 #include "sim/guest/files/streams.hpp"
+#include "sim/guest/kernel/calls.hpp"
 #include "sim/guest/kernel/kernel.hpp"
 #include "sim/guest/machine.hpp"
 
@@ -182,11 +183,11 @@ Reply open_path(const SystemCall& call) {
     return Reply::of(thread.give_descriptor(opened.get(), (flags & O_CLOEXEC) != 0));
 }
 
-struct stat status_of_file(Thread& thread, const File& file) {
+struct stat stat_of(Thread& thread, const File& file) {
     if (!file.path.empty()) {
         if (const Tree::Place place = thread.machine().tree().find(file.path, false);
             place.is_ours()) {
-            return status_of(place);
+            return stat_of(place);
         }
     }
     struct stat status{};
@@ -202,16 +203,16 @@ struct stat status_of_file(Thread& thread, const File& file) {
 }
 
 /// Nothing where the real kernel can tell.
-std::optional<struct stat> status_at(Thread& thread, const PathArgument& path, int flags) {
+std::optional<struct stat> stat_at(Thread& thread, const PathArgument& path, int flags) {
     if (const auto file = path.file(flags)) {
-        return status_of_file(thread, *file);
+        return stat_of(thread, *file);
     }
     if (path.text().empty() && thread.process().tree_folder.empty()) {
         return std::nullopt;
     }
     const Tree::Place place = path.existing_place(flags);
     if (place.is_ours()) {
-        return status_of(place);
+        return stat_of(place);
     }
     if (!place.is_diverted) {
         return std::nullopt;
@@ -226,7 +227,7 @@ Reply stat_path(const SystemCall& call) {
     const int flags = call.number == SYS_newfstatat ? path.then<int>(1)
                       : call.number == SYS_lstat    ? AT_SYMLINK_NOFOLLOW
                                                     : 0;
-    const auto status = status_at(call.thread, path, flags);
+    const auto status = stat_at(call.thread, path, flags);
     if (!status) {
         return Reply::pass();
     }
@@ -239,13 +240,13 @@ Reply stat_descriptor(const SystemCall& call) {
     if (!file) {
         return Reply::pass();
     }
-    call.thread.memory().store(call.argument<Address>(1), status_of_file(call.thread, *file));
+    call.thread.memory().store(call.argument<Address>(1), stat_of(call.thread, *file));
     return Reply::of(0);
 }
 
 Reply stat_extended(const SystemCall& call) {
     const PathArgument path(call, true);
-    const auto status = status_at(call.thread, path, path.then<int>(0));
+    const auto status = stat_at(call.thread, path, path.then<int>(0));
     if (!status) {
         return Reply::pass();
     }
@@ -275,7 +276,7 @@ Reply check_access(const SystemCall& call) {
     const int flags = call.number == SYS_faccessat2 ? path.then<int>(1) : 0;
     const Tree::Place place = path.existing_place(flags);
     if (place.is_ours()) {
-        const bool is_allowed = (path.then<mode_t>(0) & S_IRWXO & ~status_of(place).st_mode) == 0;
+        const bool is_allowed = (path.then<mode_t>(0) & S_IRWXO & ~stat_of(place).st_mode) == 0;
         return Reply::error(is_allowed ? 0 : EACCES);
     }
     return place.is_diverted ? Reply::of(checked(::access(place.path.c_str(), path.then<int>(0))))
@@ -346,7 +347,7 @@ Reply change_folder(const SystemCall& call) {
     }
     struct stat status{};
     if (place.is_ours()) {
-        status = status_of(place);
+        status = stat_of(place);
     } else {
         const std::string real =
             call.number == SYS_fchdir ? real_path_of(thread, call.argument<int>(0)) : place.path;
@@ -436,7 +437,8 @@ void serve_paths(SystemCalls& calls) {
                  SYS_lremovexattr},
                 refuse_change(false, 0));
     calls.serve({SYS_unlinkat, SYS_renameat, SYS_renameat2, SYS_linkat, SYS_fchmodat, SYS_fchownat,
-                 SYS_utimensat},
+                 SYS_utimensat, SYS_futimesat, newer_call::fchmodat2, newer_call::setxattrat,
+                 newer_call::removexattrat},
                 refuse_change(true, 0));
     calls.serve({SYS_rename, SYS_link, SYS_symlink}, refuse_change(false, 1));
     calls.serve({SYS_renameat, SYS_renameat2, SYS_linkat}, refuse_change(true, 2));

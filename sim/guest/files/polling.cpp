@@ -1,8 +1,8 @@
 #include "sim/guest/files/calls.hpp"
+#include "sim/guest/files/epoll.hpp"
 #include "sim/guest/kernel/calls.hpp"
 #include "sim/guest/machine.hpp"
 
-#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -14,34 +14,6 @@ namespace {
 
 /// Linux's fs.nr_open.
 constexpr std::size_t most_descriptors = 1U << 20U;
-constexpr unsigned always_told = POLLERR | POLLHUP;
-
-/// With the other names that poll(2) has for the same conditions.
-unsigned events_of(const File& file) {
-    const unsigned ready = file.readiness();
-    return ready | ((ready & POLLIN) != 0 ? POLLRDNORM : 0U) |
-           ((ready & POLLOUT) != 0 ? POLLWRNORM : 0U);
-}
-
-/// A program that waits on several files mostly has pipes and the like only to wake itself.
-sim::Problem explain_any(const std::vector<const File*>& files) {
-    constexpr std::array local{"stuck-on-pipe",  "stuck-on-counter",  "stuck-on-unix-socket",
-                               "stuck-on-timer", "stuck-on-signalfd", "stuck-on-no-file"};
-    const auto interest = [&](const sim::Problem& problem) {
-        if (problem.id == "stuck-unarmed" || problem.id == "stuck-missed-event") {
-            return 2; // These name a mistake, and not just a wait.
-        }
-        return std::find(local.begin(), local.end(), problem.id) == local.end() ? 1 : 0;
-    };
-    std::optional<sim::Problem> best;
-    for (const File* file : files) {
-        if (sim::Problem problem = file->explain_wait();
-            !best || interest(problem) > interest(*best)) {
-            best = std::move(problem);
-        }
-    }
-    return best.value_or(sim::Problem{.id = "stuck-on-no-file"});
-}
 
 struct Polled {
     Descriptors::Found found;
@@ -225,130 +197,6 @@ Reply select_files(const SystemCall& call) {
     }
     return Reply::of(ready);
 }
-
-class Epoll final : public File {
-public:
-    unsigned readiness() const override {
-        const bool is_any_due =
-            std::ranges::any_of(interests_, [](const Interest& one) { return one.due() != 0; });
-        return is_any_due ? POLLIN : 0;
-    }
-    std::uint64_t arrivals() const override {
-        std::uint64_t sum = 0;
-        for (const File* file : files()) {
-            sum += file->arrivals();
-        }
-        return sum;
-    }
-    sim::Problem explain_wait() const override { return explain_any(files()); }
-    mode_t type() const override { return 0; }
-
-    int control(int operation, int number, const std::shared_ptr<File>& file, epoll_event event) {
-        interests_.remove_if([](const Interest& one) { return one.file.expired(); });
-        const auto known = std::ranges::find_if(interests_, [&](const Interest& one) {
-            return one.number == number && one.file.lock() == file;
-        });
-        const Interest fresh{.number = number,
-                             .file = file,
-                             .wanted = event.events | always_told,
-                             .data = event.data.u64};
-        if (operation == EPOLL_CTL_ADD) {
-            if (known != interests_.end()) {
-                return EEXIST;
-            }
-            if (const auto* inner = dynamic_cast<Epoll*>(file.get());
-                inner != nullptr && inner->leads_to(*this, 1)) {
-                return ELOOP;
-            }
-            interests_.push_back(fresh);
-        } else if (operation != EPOLL_CTL_MOD && operation != EPOLL_CTL_DEL) {
-            return EINVAL;
-        } else if (known == interests_.end()) {
-            return ENOENT;
-        } else if (operation == EPOLL_CTL_MOD) {
-            *known = fresh;
-        } else {
-            interests_.erase(known);
-        }
-        if ((event.events & EPOLLET) != 0 && !file->lulls) {
-            file->lulls = Lulls{};
-        }
-        return 0;
-    }
-
-    /// Those that are told go to the back, so that a short buffer starves none.
-    std::vector<epoll_event> take(std::size_t most) {
-        std::vector<epoll_event> events;
-        std::list<Interest> told;
-        for (auto next = interests_.begin(); next != interests_.end() && events.size() < most;) {
-            const auto one = next++;
-            if (const unsigned due = one->due(); due != 0) {
-                events.push_back({.events = due, .data = {.u64 = one->data}});
-                one->note_told(due);
-                told.splice(told.end(), interests_, one);
-            }
-        }
-        interests_.splice(interests_.end(), told);
-        return events;
-    }
-
-private:
-    struct Interest {
-        int number = 0;
-        std::weak_ptr<File> file;
-        unsigned wanted = 0;
-        std::uint64_t data = 0;
-        /// How things stood when it was last told.
-        unsigned told = 0;
-        std::uint64_t arrivals = 0;
-        Lulls lulls{};
-
-        unsigned due() const {
-            const auto open = file.lock();
-            if (!open) {
-                return 0;
-            }
-            const unsigned ready = events_of(*open) & wanted;
-            if ((wanted & EPOLLET) == 0) {
-                return ready;
-            }
-            open->note_lulls();
-            const Lulls now = open->lulls.value_or(Lulls{});
-            const bool has_input = open->arrivals() != arrivals || now.input != lulls.input;
-            const bool is_edge = (ready & ~told) != 0 || ((ready & POLLIN) != 0 && has_input) ||
-                                 ((ready & POLLOUT) != 0 && now.output != lulls.output);
-            return is_edge ? ready : 0;
-        }
-
-        void note_told(unsigned ready) {
-            const auto open = file.lock();
-            told = ready;
-            arrivals = open->arrivals();
-            lulls = open->lulls.value_or(Lulls{});
-            wanted = (wanted & EPOLLONESHOT) != 0 ? 0 : wanted;
-        }
-    };
-
-    std::vector<const File*> files() const {
-        std::vector<const File*> open;
-        for (const Interest& one : interests_) {
-            if (const auto file = one.file.lock()) {
-                open.push_back(file.get());
-            }
-        }
-        return open;
-    }
-
-    /// Or is nested more deeply than Linux allows.
-    bool leads_to(const Epoll& outer, unsigned depth) const {
-        return this == &outer || depth > 4 || std::ranges::any_of(files(), [&](const File* file) {
-                   const auto* inner = dynamic_cast<const Epoll*>(file);
-                   return inner != nullptr && inner->leads_to(outer, depth + 1);
-               });
-    }
-
-    std::list<Interest> interests_;
-};
 
 Reply make_epoll(const SystemCall& call) {
     const int given = call.argument<int>(0);

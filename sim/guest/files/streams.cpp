@@ -104,7 +104,7 @@ public:
     Reply write(Thread& thread, ByteView bytes) override {
         // A short write is never split, so that several writers' lines do not mix.
         const std::size_t least = bytes.size() <= PIPE_BUF ? bytes.size() : 1;
-        return write_in_parts(bytes, [&](ByteView rest) {
+        return Reply::of(write_in_parts(bytes, [&](ByteView rest) {
             if (pipe_->room() < least) {
                 await(thread, POLLOUT);
             }
@@ -117,7 +117,7 @@ public:
             ++pipe_->writes;
             descriptors_.notify();
             return part.size();
-        });
+        }));
     }
 
     Reply ioctl(Thread& thread, unsigned long request, Address argument) override {
@@ -160,24 +160,6 @@ Reply make_pipe(const SystemCall& call) {
 
 std::shared_ptr<File> make_output(std::function<void(std::string_view)> take) {
     return std::make_shared<OutputStream>(std::move(take));
-}
-
-Reply write_in_parts(ByteView bytes, const std::function<std::size_t(ByteView)>& write_some) {
-    std::size_t done = 0;
-    try {
-        while (done < bytes.size()) {
-            done += write_some(bytes.subspan(done));
-        }
-    } catch (const CallFailed&) {
-        if (done == 0) {
-            throw;
-        }
-    } catch (const Interrupted&) {
-        if (done == 0) {
-            throw;
-        }
-    }
-    return Reply::of(done);
 }
 
 Reply install_pair(Thread& thread, const std::array<std::shared_ptr<File>, 2>& files, int flags,

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "sim/guest/files/file.hpp"
+#include "sim/guest/files/descriptors.hpp"
 
 namespace rdmalab::guest {
 
 /// Looks like a pipe, and hands on at once what is written to it.
 std::shared_ptr<File> make_output(std::function<void(std::string_view)> take);
-
-/// Writes to a stream until all is written. Once anything is, an error or a signal only ends it.
-Reply write_in_parts(ByteView bytes, const std::function<std::size_t(ByteView)>& write_some);
 
 /// As `pipe` and `socketpair` end.
 Reply install_pair(Thread& thread, const std::array<std::shared_ptr<File>, 2>& files, int flags,

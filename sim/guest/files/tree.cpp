@@ -161,7 +161,7 @@ Tree::Place Tree::find(std::string path, bool follow) const {
     return place;
 }
 
-struct stat status_of(const Tree::Place& place) {
+struct stat stat_of(const Tree::Place& place) {
     const Tree::Node& node = *place.node;
     struct stat status{};
     // A number that the real kernel gives to no file system.

@@ -71,7 +71,7 @@ private:
 };
 
 /// What `stat` tells of a place that is ours.
-struct stat status_of(const Tree::Place& place);
+struct stat stat_of(const Tree::Place& place);
 /// Opens a place that is ours. It throws CallFailed.
 std::shared_ptr<File> open_place(Thread& thread, const Tree::Place& place, int flags);
 /// What `getdents64` returns, for a folder that is ours or has something of ours added.

@@ -11,6 +11,17 @@ inline constexpr int restart_if_asked = 512;
 inline constexpr int restart_always = 513;
 inline constexpr int restart_if_unhandled = 514;
 
+/// The numbers of calls that are newer than some distributions' headers.
+namespace newer_call {
+inline constexpr long futex_waitv = 449;
+inline constexpr long fchmodat2 = 452;
+inline constexpr long futex_wake = 454;
+inline constexpr long futex_wait = 455;
+inline constexpr long futex_requeue = 456;
+inline constexpr long setxattrat = 463;
+inline constexpr long removexattrat = 466;
+} // namespace newer_call
+
 /// Threads, processes and their ends.
 void serve_lives(SystemCalls& calls);
 /// `exec`, and the preloading of the shim. It comes before those that serve paths.

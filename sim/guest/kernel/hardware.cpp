@@ -118,7 +118,10 @@ void serve_hardware(SystemCalls& calls) {
                                                    {SYS_perf_event_open, "perf_event_open"},
                                                    {SYS_pidfd_getfd, "pidfd_getfd"},
                                                    {SYS_pidfd_send_signal, "pidfd_send_signal"},
-                                                   {SYS_futex_waitv, "futex_waitv"},
+                                                   {newer_call::futex_waitv, "futex_waitv"},
+                                                   {newer_call::futex_wake, "futex_wake"},
+                                                   {newer_call::futex_wait, "futex_wait"},
+                                                   {newer_call::futex_requeue, "futex_requeue"},
                                                    {SYS_mq_open, "mq_open"}};
     for (const auto& entry : refused) {
         calls.serve(entry.first, [name = entry.second](const SystemCall& call) {

@@ -1,5 +1,6 @@
 #include "sim/guest/kernel/kernel.hpp"
 
+#include "sim/guest/kernel/calls.hpp"
 #include "sim/guest/kernel/status.hpp"
 #include "sim/guest/machine.hpp"
 
@@ -204,7 +205,7 @@ bool Kernel::pump(Process& process, Duration timeout, bool buries) {
     }
     std::array<pollfd, 2> watched{
         {{process.launch.listener.get(), POLLIN, 0}, {process.pidfd, POLLIN, 0}}};
-    const timespec patience{timeout / 1s, timeout % 1s / 1ns};
+    const timespec patience = timespec_of(timeout);
     if (ppoll(watched.data(), watched.size(), &patience, nullptr) <= 0) {
         return false;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/engine/random.hpp"
+#include "sim/guest/files/descriptors.hpp"
 #include "sim/guest/kernel/launch.hpp"
 #include "sim/guest/shim/protocol.hpp"
 
@@ -41,7 +42,6 @@ public:
     Duration draw_lateness();
 
     Launch& launch(Machine& machine, const Command& command, const std::array<int, 3>& streams);
-    const std::list<Launch>& launches() const { return launches_; }
     /// Those that have not ended, the oldest first.
     const std::vector<Process*>& living() const { return living_; }
     Thread* find_thread(pid_t real_tid) const;

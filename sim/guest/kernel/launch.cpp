@@ -25,6 +25,8 @@ constexpr std::string_view purpose = "running unmodified programs";
     throw MissingFacility(fmt::format("{} needs {}", purpose, what));
 }
 
+/// Not by libseccomp, whose 2.5 has neither WAIT_KILLABLE_RECV nor ADDFD, and so would do only
+/// this.
 std::vector<sock_filter> filter_for(const SystemCalls& calls) {
     constexpr std::uint32_t no_such_call = SECCOMP_RET_ERRNO | ENOSYS;
     std::vector<sock_filter> code;

@@ -43,7 +43,7 @@ bool prepare_program(Thread& thread, Tracer& tracer) {
     const user_regs_struct registers = tracer.registers();
     const std::vector<trace::Detail> details{{"program", process.name()}};
     if (registers.cs != long_mode_segment) {
-        thread.refuse(0, {.id = "guest-32-bit", .details = details});
+        thread.report({.id = "guest-32-bit", .details = details});
         return false;
     }
     // The trap on `rdtsc` outlives `exec`, and the handler does not.
@@ -54,12 +54,12 @@ bool prepare_program(Thread& thread, Tracer& tracer) {
     try {
         process.is_loading = edit_auxiliary_vector(thread, {registers.rsp});
     } catch (const CallFailed&) {
-        thread.refuse(0, {.id = "guest-unreadable", .details = details});
+        thread.report({.id = "guest-unreadable", .details = details});
         return false;
     }
     if (!process.is_loading) {
-        thread.refuse(
-            0, {.id = "guest-static", .details = details, .severity = sim::Severity::Warning});
+        thread.report(
+            {.id = "guest-static", .details = details, .severity = sim::Severity::Warning});
     }
     return true;
 }
@@ -84,7 +84,7 @@ Reply execute(Thread& thread, Address path, bool is_from_own_folder) {
     } else {
         thread.proceed();
         tracer.interrupt();
-        if (tracer.await_stop(/*is_in_exec=*/true) == Tracer::Stop::Exec && tracer.finish_exec()) {
+        if (tracer.await_stop(/*is_in_exec=*/true) == Tracer::Stop::Exec && tracer.run_to_call()) {
             process.program = name;
             process.counting_spins.clear();
             // Those of `alarm` and `setitimer` live on, and have negative ids.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/adapter/memory/address_space.hpp"
-#include "sim/guest/kernel/system_call.hpp"
+#include "sim/guest/kernel/packing.hpp"
 
 #include <sys/types.h>
 

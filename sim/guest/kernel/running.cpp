@@ -136,9 +136,9 @@ bool Thread::hold_if_spinning(Duration cpu_used) {
     fruitless_spin_ = !has_come && loop_->is_idle ? loop_->place : 0;
     if (!has_come && !loop_->is_idle) {
         process_.counting_spins.erase(loop_->place);
-        refuse(0, {.id = "guest-computes",
-                   .details = {{"program", process_.name()}, {"time", longest_free_computation}},
-                   .severity = sim::Severity::Note});
+        report({.id = "guest-computes",
+                .details = {{"program", process_.name()}, {"time", longest_free_computation}},
+                .severity = sim::Severity::Note});
     }
     if (!std::exchange(has_spun_, has_come)) {
         // Or each reply would hand it our CPU, and it would spin for all of its time slice.

@@ -1,10 +1,12 @@
 #include "sim/guest/kernel/status.hpp"
 
+#include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
-#include "sim/guest/files/file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 
 namespace rdmalab::guest {

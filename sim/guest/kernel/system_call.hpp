@@ -3,6 +3,7 @@
 #include "core/verbs/errno.hpp"
 
 #include <array>
+#include <cerrno>
 #include <functional>
 #include <initializer_list>
 #include <map>
@@ -46,6 +47,27 @@ struct Reply {
 struct CallFailed {
     int error = 0;
 };
+
+/// The result of a system call of our own. If that failed, it throws CallFailed with its errno.
+template <class T>
+T checked(T result) {
+    if (result < 0) {
+        throw CallFailed{errno};
+    }
+    return result;
+}
+
+/// Throws it as CallFailed, unless it is Ok.
+inline void succeed(Errno error) {
+    if (error != Errno::Ok) {
+        throw CallFailed{static_cast<int>(error)};
+    }
+}
+
+/// Of a value or an Errno.
+Errno error_of(const auto& outcome) {
+    return outcome ? Errno::Ok : outcome.error();
+}
 
 /// The system calls that we answer. The seccomp filter is made from it, and lets all others pass.
 class SystemCalls {

@@ -248,7 +248,7 @@ void Thread::kick() {
 }
 
 std::optional<TaskStatus> Thread::settled_status() const {
-    // Before Linux 6.17, a reply is lost if it comes while a signal has the thread awake.
+    // Older kernels lose a reply that comes while a signal has the thread awake.
     for (;; std::this_thread::yield()) {
         auto status = status_of(real_tid_);
         if (!status || (status->pending() & signal_bit(SIGKILL)) != 0) {
@@ -335,8 +335,17 @@ bool Thread::awaits_acknowledgement(Address futex) const {
 }
 
 Reply Thread::refuse(int error, sim::Problem problem) {
-    process_.model().site().refuse(Errno::Invalid, std::move(problem));
+    report(std::move(problem));
     return Reply::error(error);
+}
+
+void Thread::fail(int error, sim::Problem problem) {
+    report(std::move(problem));
+    throw CallFailed{error};
+}
+
+void Thread::report(sim::Problem problem) {
+    process_.model().site().refuse(Errno::Invalid, std::move(problem));
 }
 
 std::optional<user_regs_struct> Thread::registers() {

@@ -67,6 +67,10 @@ public:
     /// Fails the call, with a finding. Every finding made during a call is told the process and
     /// the place in its source.
     Reply refuse(int error, sim::Problem problem);
+    /// The same, by throwing CallFailed.
+    [[noreturn]] void fail(int error, sim::Problem problem);
+    /// A finding that fails nothing.
+    void report(sim::Problem problem);
     /// Where it waits. Nothing if a debugger has it, or a signal is due.
     std::optional<user_regs_struct> registers();
 
@@ -144,5 +148,33 @@ private:
     std::uint64_t fruitless_spin_ = 0;
     bool has_ended_ = false;
 };
+
+/// A call that has moved some data tells how much, rather than what then went wrong.
+template <class Action>
+void keep_progress(const std::size_t& done, Action action) {
+    try {
+        action();
+    } catch (const Interrupted&) {
+        if (done == 0) {
+            throw;
+        }
+    } catch (const CallFailed&) {
+        if (done == 0) {
+            throw;
+        }
+    }
+}
+
+/// Writes to a stream until all is written, and returns how much was.
+inline std::size_t write_in_parts(ByteView bytes,
+                                  const std::function<std::size_t(ByteView)>& write_some) {
+    std::size_t done = 0;
+    keep_progress(done, [&] {
+        while (done < bytes.size()) {
+            done += write_some(bytes.subspan(done));
+        }
+    });
+    return done;
+}
 
 } // namespace rdmalab::guest

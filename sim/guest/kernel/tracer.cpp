@@ -99,10 +99,6 @@ bool Tracer::run_to_call() {
     return false;
 }
 
-bool Tracer::finish_exec() {
-    return run_to_call();
-}
-
 void Tracer::control(int option, unsigned long value) {
     constexpr long system_call_instruction = 0x050f;
     const user_regs_struct saved = registers();

@@ -25,14 +25,13 @@ public:
 
     user_regs_struct registers() const;
     user_fpregs_struct vector_registers() const;
-    /// At a Stop::Exec, goes on to just before the new program's first instruction.
-    bool finish_exec();
+    /// To the next entry or exit of a system call: from a Stop::Exec, to just before the new
+    /// program's first instruction.
+    bool run_to_call();
     /// There, has it make a `prctl`.
     void control(int option, unsigned long value);
 
 private:
-    bool run_to_call();
-
     Process& process_;
     pid_t tid_;
     bool is_attached_;

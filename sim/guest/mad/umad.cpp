@@ -33,12 +33,11 @@ struct MadPort {
     dev_t number;
 
     sim::Agent& agent() const { return machine.network().agent(port.node().id()); }
-    Reply refuse_ethernet(Thread& thread) const {
-        return thread.refuse(EPROTONOSUPPORT,
-                             {.id = "umad-on-ethernet", .details = {{"end", port.name()}}});
+    sim::Problem on_ethernet() const {
+        return {.id = "umad-on-ethernet", .details = {{"end", port.name()}}};
     }
-    Reply refuse_second_manager(Thread& thread, int error) const {
-        return thread.refuse(error, {.id = "umad-second-sm", .details = {{"end", port.name()}}});
+    sim::Problem second_manager() const {
+        return {.id = "umad-second-sm", .details = {{"end", port.name()}}};
     }
 };
 
@@ -130,7 +129,8 @@ Reply UmadFile::write(Thread& thread, ByteView bytes) {
     }
     const sim::MadPeer peer{.lid = {be16toh(header.lid)},
                             .pkey = at_.port.pkeys().at(header.pkey_index),
-                            .service_level = static_cast<std::uint8_t>(header.sl & 0xfU)};
+                            .service_level = static_cast<std::uint8_t>(header.sl & 0xfU),
+                            .qp = {be32toh(header.qpn) & multicast_qpn.value}};
     // libibumad takes a negative timeout for none at all.
     const Duration timeout = static_cast<std::int32_t>(header.timeout_ms) < 0
                                  ? Duration(24h)
@@ -173,7 +173,7 @@ Reply UmadFile::ioctl(Thread& thread, unsigned long request, Address argument) {
 
 Reply UmadFile::add_client(Thread& thread, const ib_user_mad_reg_req2& request, Address argument) {
     if (at_.port.is_ethernet()) {
-        return at_.refuse_ethernet(thread);
+        return thread.refuse(EPROTONOSUPPORT, at_.on_ethernet());
     }
     std::uint32_t number = 0;
     while (clients_.contains(number)) {
@@ -200,7 +200,7 @@ Reply UmadFile::add_client(Thread& thread, const ib_user_mad_reg_req2& request, 
         return refuse(ENOMEM, "agent_id");
     }
     if (is_for_qp0 && claim.methods.any() && at_.agent().manager_at(at_.port) != nullptr) {
-        return at_.refuse_second_manager(thread, EINVAL);
+        return thread.refuse(EINVAL, at_.second_manager());
     }
     thread.memory().store(argument, number);
     wants_rmpp_[number] = request.rmpp_version != 0 && request.flags == 0;
@@ -280,21 +280,16 @@ private:
 };
 
 std::shared_ptr<File> open_issm(const MadPort& at, Thread& thread, int flags) {
-    const auto fail = [](Reply reply) {
-        throw CallFailed{static_cast<int>(-reply.value.value_or(0))};
-    };
     const auto is_free = [&] {
         return (capabilities_of(at.machine, at.port) & wire::capability::is_sm) == 0;
     };
     if (at.port.is_ethernet()) {
-        fail(at.refuse_ethernet(thread));
+        thread.fail(EPROTONOSUPPORT, at.on_ethernet());
     }
     if (!is_free() && (flags & O_NONBLOCK) != 0) {
-        fail(at.refuse_second_manager(thread, EAGAIN));
+        thread.fail(EAGAIN, at.second_manager());
     }
-    thread.wait(is_free, forever, [&] {
-        return sim::Problem{.id = "umad-second-sm", .details = {{"end", at.port.name()}}};
-    });
+    thread.wait(is_free, forever, [&] { return at.second_manager(); });
     join_groups_under(at.port, at.machine.network());
     return std::make_shared<IssmFile>(at);
 }

@@ -2,6 +2,7 @@
 
 #include "sim/guest/files/calls.hpp"
 
+#include "sim/guest/files/streams.hpp"
 #include "sim/guest/net/links.hpp"
 #include "sim/guest/net/net.hpp"
 #include "sim/guest/net/socket.hpp"
@@ -14,11 +15,10 @@
 namespace rdmalab::guest {
 namespace {
 
-Address pointed_at(const void* pointer) {
-    return {reinterpret_cast<std::uintptr_t>(pointer)};
-}
+/// Linux's net.core.optmem_max.
+constexpr std::size_t longest_control = 20480;
 
-Buffers buffers_of(Memory& memory, const msghdr& header) {
+Buffers buffers_in(Memory& memory, const msghdr& header) {
     return Buffers::from_vector(memory, pointed_at(header.msg_iov), header.msg_iovlen);
 }
 
@@ -54,27 +54,28 @@ void store_sockaddr(const SystemCall& call, std::size_t index, ByteView name) {
 
 void check_message_flags(Thread& thread, int flags) {
     if ((flags & (MSG_OOB | MSG_FASTOPEN)) != 0) {
-        fail_call(thread, EOPNOTSUPP,
-                  {.id = "guest-socket-feature",
-                   .details = {{"feature", (flags & MSG_OOB) != 0 ? "MSG_OOB" : "MSG_FASTOPEN"}}});
+        thread.fail(
+            EOPNOTSUPP,
+            {.id = "guest-socket-feature",
+             .details = {{"feature", (flags & MSG_OOB) != 0 ? "MSG_OOB" : "MSG_FASTOPEN"}}});
     }
 }
 
 std::size_t send_message(Thread& thread, Socket& socket, const Buffers& buffers, Address name,
-                         socklen_t name_size, int flags) {
+                         socklen_t name_size, int flags, ByteView control = {}) {
     check_message_flags(thread, flags);
     const Bytes to = load_sockaddr(thread.memory(), name, name.value != 0 ? name_size : 0);
-    return socket.send(thread, buffers.gather(), to, flags);
+    return control.empty() ? socket.send(thread, buffers.gather(), to, flags)
+                           : socket.send_with_control(thread, buffers.gather(), to, flags, control);
 }
 
 std::size_t send_by_header(Thread& thread, Socket& socket, Address address, int flags) {
     const auto header = thread.memory().load<msghdr>(address);
-    if (header.msg_controllen > 0) {
-        fail_call(thread, EINVAL,
-                  {.id = "guest-socket-feature", .details = {{"feature", "msg_control"}}});
-    }
-    return send_message(thread, socket, buffers_of(thread.memory(), header),
-                        pointed_at(header.msg_name), header.msg_namelen, flags);
+    succeed(header.msg_controllen > longest_control ? Errno::NoBuffers : Errno::Ok);
+    return send_message(
+        thread, socket, buffers_in(thread.memory(), header), pointed_at(header.msg_name),
+        header.msg_namelen, flags,
+        thread.memory().load_bytes(pointed_at(header.msg_control), header.msg_controllen));
 }
 
 Received receive_message(Thread& thread, Socket& socket, const Buffers& buffers, int flags) {
@@ -84,19 +85,35 @@ Received receive_message(Thread& thread, Socket& socket, const Buffers& buffers,
     return received;
 }
 
+/// Leaves as many of its control messages and descriptors as there is room for.
+void fit_control(Thread& thread, Received& received, std::size_t room, int flags) {
+    if (received.control.size() > room) {
+        received.control.clear();
+        received.flags |= MSG_CTRUNC;
+    }
+    const std::size_t left = room - std::min(room, received.control.size() + sizeof(cmsghdr));
+    const std::size_t count = std::min(received.rights.size(), left / sizeof(int));
+    received.flags |= count < received.rights.size() ? MSG_CTRUNC : 0;
+    if (count > 0) {
+        const std::vector<int> numbers = give_rights(
+            thread, std::span(received.rights).first(count), (flags & MSG_CMSG_CLOEXEC) != 0);
+        received.add_control(SOL_SOCKET, SCM_RIGHTS, std::as_bytes(std::span(numbers)));
+        received.control.resize(std::min(received.control.size(), room));
+    }
+}
+
 std::size_t receive_by_header(Thread& thread, Socket& socket, Address address, int flags) {
     Memory& memory = thread.memory();
     auto header = memory.load<msghdr>(address);
-    const Received received = receive_message(thread, socket, buffers_of(memory, header), flags);
+    Received received = receive_message(thread, socket, buffers_in(memory, header), flags);
     if (header.msg_name != nullptr) {
         store_fitting(memory, pointed_at(header.msg_name), header.msg_namelen, received.from);
         header.msg_namelen = static_cast<socklen_t>(received.from.size());
     }
-    const bool has_room = received.control.size() <= header.msg_controllen;
-    header.msg_controllen = has_room ? received.control.size() : 0;
-    memory.store_bytes(pointed_at(header.msg_control),
-                       ByteView(received.control).first(header.msg_controllen));
-    header.msg_flags = received.flags | (has_room ? 0 : MSG_CTRUNC);
+    fit_control(thread, received, header.msg_controllen, flags);
+    memory.store_bytes(pointed_at(header.msg_control), received.control);
+    header.msg_controllen = received.control.size();
+    header.msg_flags = received.flags | (flags & MSG_CMSG_CLOEXEC);
     memory.store(address, header);
     return received.length;
 }
@@ -121,6 +138,9 @@ std::size_t move_several(const SystemCall& call, Socket& socket) {
 
 std::shared_ptr<Socket> open_socket_of(Thread& thread, Socket::Kind kind) {
     const auto [family, type, protocol] = kind;
+    if (family == AF_UNIX) {
+        return open_unix_socket(thread, type);
+    }
     const bool is_ip = family == AF_INET || family == AF_INET6;
     if (is_ip && type == SOCK_STREAM && (protocol == 0 || protocol == IPPROTO_TCP)) {
         return open_stream_socket(thread.machine(), family);
@@ -141,24 +161,26 @@ std::shared_ptr<Socket> open_socket_of(Thread& thread, Socket::Kind kind) {
         throw CallFailed{EPROTONOSUPPORT};
     }
     const bool is_raw = family == AF_PACKET || (is_ip && (type == SOCK_RAW || type == SOCK_PACKET));
-    fail_call(thread,
-              is_raw                ? EPERM
-              : is_ip || is_netlink ? EPROTONOSUPPORT
-                                    : EAFNOSUPPORT,
-              {.id = "guest-socket-kind",
-               .details = {{"family", family}, {"type", type}, {"protocol", protocol}},
-               .severity = is_netlink ? sim::Severity::Note : sim::Severity::Warning});
+    thread.fail(is_raw                ? EPERM
+                : is_ip || is_netlink ? EPROTONOSUPPORT
+                                      : EAFNOSUPPORT,
+                {.id = "guest-socket-kind",
+                 .details = {{"family", family}, {"type", type}, {"protocol", protocol}},
+                 .severity = is_netlink ? sim::Severity::Note : sim::Severity::Warning});
 }
 
 Reply open_socket(const SystemCall& call) {
     constexpr int flag_bits = SOCK_CLOEXEC | SOCK_NONBLOCK;
     const auto type = call.argument<int>(1);
     const Socket::Kind kind{call.argument<int>(0), type & ~flag_bits, call.argument<int>(2)};
-    if (kind.family == AF_UNIX) {
-        return Reply::pass();
+    if (kind.family == AF_UNIX && kind.protocol != 0 && kind.protocol != PF_UNIX) {
+        return Reply::error(EPROTONOSUPPORT);
     }
     if (call.number == SYS_socketpair) {
-        return Reply::error(EOPNOTSUPP);
+        return kind.family != AF_UNIX
+                   ? Reply::error(EOPNOTSUPP)
+                   : install_pair(call.thread, open_unix_pair(call.thread, kind.type),
+                                  type & flag_bits, call.argument<Address>(3));
     }
     return Reply::of(call.thread.machine().descriptors().install(
         call.thread, open_socket_of(call.thread, kind), type & flag_bits));

@@ -24,7 +24,7 @@ void IpSocket::bind(Thread& thread, ByteView address) {
     const auto wanted = parse_sockaddr(address);
     const bool is_ipv6_only = setting({SOL_IPV6, IPV6_V6ONLY}) != 0;
     if (!wanted) {
-        fail_call(thread, EADDRNOTAVAIL, lacks_ipv6());
+        thread.fail(EADDRNOTAVAIL, lacks_ipv6());
     } else if (is_deaf() || (is_ipv6_only && !wanted->ip.is_any())) {
         throw CallFailed{EINVAL};
     } else if (is_ipv6_only) {
@@ -61,7 +61,7 @@ SocketAddress IpSocket::destination(Thread& thread, ByteView address) const {
     if (kind().protocol == IPPROTO_UDP) {
         throw CallFailed{ENETUNREACH};
     }
-    fail_call(thread, ENETUNREACH, lacks_ipv6());
+    thread.fail(ENETUNREACH, lacks_ipv6());
 }
 
 void IpSocket::apply(OptionName name, int value) {

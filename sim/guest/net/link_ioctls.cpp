@@ -64,8 +64,7 @@ Reply describe_link(Thread& thread, unsigned request, Address argument) {
         return Reply::error(ENODEV);
     }
     if (request == SIOCETHTOOL) {
-        return answer_ethtool(thread.memory(), *link,
-                              {reinterpret_cast<std::uintptr_t>(asked.ifr_data)});
+        return answer_ethtool(thread.memory(), *link, pointed_at(asked.ifr_data));
     }
     ifreq answer = ifreq_for(*link);
     switch (request) {

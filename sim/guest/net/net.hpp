@@ -4,11 +4,13 @@
 
 namespace rdmalab::guest {
 
-/// The calls on sockets of all families but AF_UNIX, and the ioctls about interfaces.
+/// The calls on sockets, and the ioctls about interfaces.
 void serve_network(SystemCalls& calls);
-/// What name resolution reads, /sys/class/net and /proc/net.
+/// /sys/class/net and /proc/net.
 void add_network(Machine& machine);
-/// /dev/infiniband/rdma_cm
-void add_rdma_cm(Machine& machine);
+
+/// The host's name, and what name resolution reads.
+void serve_names(SystemCalls& calls);
+void add_names(Machine& machine);
 
 } // namespace rdmalab::guest

@@ -208,7 +208,7 @@ private:
         }
         if (!only_asks) {
             error = EPERM;
-            thread.refuse(error, cannot_change_network());
+            thread.report(cannot_change_network());
         } else if ((request.nlmsg_flags & NLM_F_DUMP) != 0) {
             dump(request, unpacked<std::uint8_t>(body, 0));
             return;

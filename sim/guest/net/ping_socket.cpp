@@ -147,6 +147,11 @@ private:
     }
 
     void take(Echo echo, const sim::EchoResult& result) {
+        // About as many as Linux's receive buffer holds.
+        constexpr std::size_t most_unread = 256;
+        if (replies_.size() + errors_.size() >= most_unread) {
+            return;
+        }
         echo.time += result.round_trip;
         echo.result = result;
         if (result.error == Errno::Ok) {

@@ -63,26 +63,16 @@ constexpr auto known_socket_options = std::to_array<KnownOption>({
 
 const KnownOption* find_socket_option(OptionName name, Socket::Kind kind) {
     const int level = name.first;
-    const bool applies = level == SOL_SOCKET || (level == SOL_IP && kind.family != AF_NETLINK) ||
+    const bool is_ip = kind.family == AF_INET || kind.family == AF_INET6;
+    const bool applies = level == SOL_SOCKET || (level == SOL_IP && is_ip) ||
                          (level == SOL_IPV6 && kind.family == AF_INET6) ||
-                         (level == SOL_TCP && kind.type == SOCK_STREAM) ||
+                         (level == SOL_TCP && kind.protocol == IPPROTO_TCP) ||
                          (level == SOL_NETLINK && kind.family == AF_NETLINK);
     const auto* found = std::ranges::find(known_socket_options, name, &KnownOption::name);
     return applies && found != known_socket_options.end() ? found : nullptr;
 }
 
 } // namespace
-
-void succeed(Errno error) {
-    if (error != Errno::Ok) {
-        throw CallFailed{static_cast<int>(error)};
-    }
-}
-
-void fail_call(Thread& thread, int error, sim::Problem problem) {
-    thread.refuse(error, std::move(problem));
-    throw CallFailed{error};
-}
 
 Received Received::cut(ByteView whole, std::size_t room, int call_flags) {
     const std::size_t fits = std::min(room, whole.size());
@@ -101,11 +91,18 @@ void Received::add_control(int level, int type, ByteView value) {
     control.resize(CMSG_ALIGN(control.size()));
 }
 
-void Socket::refuse_option(Thread& thread, OptionName name) {
-    fail_call(thread, ENOPROTOOPT,
-              {.id = "guest-socket-option",
-               .details = {{"level", name.first}, {"option", name.second}},
-               .severity = sim::Severity::Note});
+std::size_t Socket::send_with_control(Thread& thread, ByteView /*data*/, ByteView /*to*/,
+                                      int /*flags*/, ByteView /*control*/) {
+    thread.fail(EINVAL, {.id = "guest-socket-feature", .details = {{"feature", "msg_control"}}});
+}
+
+void Socket::refuse_option(Thread& thread, OptionName name) const {
+    if (kind_.family == AF_UNIX && name.first != SOL_SOCKET) {
+        throw CallFailed{EOPNOTSUPP};
+    }
+    thread.fail(ENOPROTOOPT, {.id = "guest-socket-option",
+                              .details = {{"level", name.first}, {"option", name.second}},
+                              .severity = sim::Severity::Note});
 }
 
 void Socket::set_option(Thread& thread, OptionName name, ByteView value) {
@@ -119,10 +116,11 @@ void Socket::set_option(Thread& thread, OptionName name, ByteView value) {
         number = number == -1 ? known->initial : number;
         succeed(number < 1 || number > UINT8_MAX ? Errno::Invalid : Errno::Ok);
     }
-    if (!known->ignored.empty() && number != known->initial) {
-        thread.refuse(0, {.id = "guest-option-ignored",
-                          .details = {{"option", known->ignored}},
-                          .severity = sim::Severity::Note});
+    // Linux, too, does nothing with these on a Unix socket.
+    if (!known->ignored.empty() && number != known->initial && kind_.family != AF_UNIX) {
+        thread.report({.id = "guest-option-ignored",
+                       .details = {{"option", known->ignored}},
+                       .severity = sim::Severity::Note});
     }
     Bytes kept = known->size == sizeof(int) ? packed(number) : copy_of(value.first(known->size));
     if (known->size == sizeof(timeval)) {

@@ -2,6 +2,7 @@
 
 #include "sim/guest/machine.hpp"
 #include "sim/guest/net/addresses.hpp"
+#include "sim/guest/net/rights.hpp"
 
 #include <sys/stat.h>
 
@@ -14,6 +15,7 @@ struct Received {
     std::size_t length = 0;
     Bytes from{};
     Bytes control{};
+    std::vector<Right> rights{};
     int flags = 0;
 
     /// Of a datagram, as much as fits.
@@ -47,6 +49,9 @@ public:
     virtual Bytes peer_name() const = 0;
     /// `to` may be empty.
     virtual std::size_t send(Thread& thread, ByteView data, ByteView to, int flags) = 0;
+    /// With the control messages of a `sendmsg`.
+    virtual std::size_t send_with_control(Thread& thread, ByteView data, ByteView to, int flags,
+                                          ByteView control);
     virtual Received receive(Thread& thread, std::size_t room, int flags) = 0;
 
     void set_option(Thread& thread, OptionName name, ByteView value);
@@ -77,10 +82,10 @@ protected:
     Duration patience(int flags, bool reads) const;
     /// Lets those who wait for it look again.
     void announce();
-    std::uint64_t arrivals() const final { return changes_; }
+    std::uint64_t arrivals() const override { return changes_; }
 
 private:
-    [[noreturn]] static void refuse_option(Thread& thread, OptionName name);
+    [[noreturn]] void refuse_option(Thread& thread, OptionName name) const;
 
     Machine& machine_;
     Kind kind_;
@@ -88,30 +93,12 @@ private:
     std::uint64_t changes_ = 0;
 };
 
-/// Throws it as CallFailed, unless it is Ok.
-void succeed(Errno error);
-/// Ends the call with an error and a finding.
-[[noreturn]] void fail_call(Thread& thread, int error, sim::Problem problem);
-
-/// A call that has moved some data tells how much, rather than what then went wrong.
-template <class Action>
-void keep_progress(const std::size_t& done, Action action) {
-    try {
-        action();
-    } catch (const Interrupted&) {
-        if (done == 0) {
-            throw;
-        }
-    } catch (const CallFailed&) {
-        if (done == 0) {
-            throw;
-        }
-    }
-}
-
 std::shared_ptr<Socket> open_stream_socket(Machine& machine, int family);
 std::shared_ptr<Socket> open_datagram_socket(Machine& machine, int family);
 std::shared_ptr<Socket> open_ping_socket(Machine& machine, int family);
 std::shared_ptr<Socket> open_route_netlink(Process& process, int type);
+/// Only programs of the same run reach these.
+std::shared_ptr<Socket> open_unix_socket(Thread& maker, int type);
+std::array<std::shared_ptr<File>, 2> open_unix_pair(Thread& maker, int type);
 
 } // namespace rdmalab::guest

@@ -12,11 +12,6 @@
 namespace rdmalab::guest {
 namespace {
 
-template <class T>
-Errno errno_in(const sim::TcpSocket::Outcome<T>& outcome) {
-    return outcome ? Errno::Ok : outcome.error();
-}
-
 tcp_info linux_info_of(const TcpInfo& ours) {
     tcp_info info{};
     info.tcpi_state = number_of(ours.state);
@@ -196,7 +191,7 @@ void StreamSocket::connect(Thread& thread, ByteView address) {
     }
     const Errno error =
         persist(thread, SocketCall::Connect, deadline_after(thread.now(), patience(0, false)), [&] {
-            return tcp_.state() == TcpState::SynSent ? Errno::Again : errno_in(tcp_.connected());
+            return tcp_.state() == TcpState::SynSent ? Errno::Again : error_of(tcp_.connected());
         });
     if (error == Errno::Again) {
         throw CallFailed{is_first ? EINPROGRESS : EALREADY};
@@ -222,7 +217,7 @@ std::pair<std::shared_ptr<Socket>, Bytes> StreamSocket::accept(Thread& thread) {
     std::shared_ptr<StreamSocket> next;
     const Errno error =
         persist(thread, SocketCall::Accept, deadline_after(thread.now(), patience(0, true)), [&] {
-            return errno_in(tcp_.accept().map([&](sim::TcpSocket* accepted) {
+            return error_of(tcp_.accept().map([&](sim::TcpSocket* accepted) {
                 next = std::make_shared<StreamSocket>(machine(), kind().family, accepted);
             }));
         });
@@ -259,7 +254,7 @@ std::size_t StreamSocket::send(Thread& thread, ByteView data, ByteView /*to*/, i
                 }
                 const auto taken = tcp_.send(data.subspan(sent), call);
                 sent += taken.value_or(0);
-                return errno_in(taken);
+                return error_of(taken);
             });
         } while (error == Errno::Ok && sent < data.size());
     });
@@ -280,7 +275,7 @@ bool StreamSocket::fetch(Thread& thread, std::size_t size, Time deadline) {
         const auto outcome = tcp_.receive(std::span(peeked_).subspan(before));
         taken = outcome.value_or(0);
         peeked_.resize(before + taken);
-        return errno_in(outcome);
+        return error_of(outcome);
     }));
     return taken > 0;
 }

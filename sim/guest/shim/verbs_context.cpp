@@ -152,6 +152,20 @@ RDMALAB_EXPORT ibv_mr* ibv_reg_dmabuf_mr(ibv_pd* pd, std::uint64_t /*offset*/,
     return nullptr;
 }
 
+/// The start of mlx5dv_context.
+struct VendorCapabilities {
+    std::uint8_t version;
+    std::uint64_t flags;
+    std::uint64_t comp_mask;
+};
+
+/// perftest 25.01 and 25.04 take a ConnectX's part number to mean that this works, or give up.
+RDMALAB_EXPORT int mlx5dv_query_device(ibv_context* /*context*/, VendorCapabilities* answer) {
+    constexpr std::uint64_t has_blueflame = 1U << 8U;
+    *answer = {.version = 0, .flags = has_blueflame, .comp_mask = 0};
+    return 0;
+}
+
 /// The provider lacks it, so this writes the command.
 RDMALAB_EXPORT int ibv_rereg_mr(ibv_mr* region, int flags, ibv_pd* pd, void* address,
                                 std::size_t length, int access) {

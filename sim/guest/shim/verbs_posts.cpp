@@ -35,8 +35,8 @@ void add_send(RequestList& list, const ibv_qp* qp, const ibv_send_wr& given) {
         made.remote_address = given.wr.rdma.remote_addr;
         made.rkey = given.wr.rdma.rkey;
     }
+    list.add_entries(given.sg_list, count_of(given.num_sge));
     if ((given.send_flags & IBV_SEND_INLINE) == 0) {
-        list.add_entries(given.sg_list, count_of(given.num_sge));
         return;
     }
     for (std::size_t index = 0; index < count_of(given.num_sge); ++index) {

@@ -2,15 +2,6 @@
 
 namespace rdmalab::guest {
 
-ByteView Unpacker::take_bytes(std::size_t size) {
-    if (size > rest_.size()) {
-        throw CallFailed{EINVAL};
-    }
-    const ByteView taken = rest_.first(size);
-    rest_ = rest_.subspan(size);
-    return taken;
-}
-
 VerbsCommand::VerbsCommand(Thread& caller, ByteView bytes) : thread_(caller), request_(bytes) {
     const auto header = request_.take<ib_uverbs_cmd_hdr>();
     code_ = header.command;

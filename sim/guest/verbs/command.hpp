@@ -4,28 +4,7 @@
 
 #include <rdma/ib_user_verbs.h>
 
-#include <cstring>
-
 namespace rdmalab::guest {
-
-/// Takes one structure after another from what a program has sent.
-class Unpacker {
-public:
-    explicit Unpacker(ByteView bytes) : rest_(bytes) {}
-
-    bool is_done() const { return rest_.empty(); }
-    /// Throws CallFailed if there are too few.
-    ByteView take_bytes(std::size_t size);
-    template <class T>
-    T take() {
-        T value{};
-        std::memcpy(&value, take_bytes(sizeof value).data(), sizeof value);
-        return value;
-    }
-
-private:
-    ByteView rest_;
-};
 
 /// One `write` to a uverbs device. Whatever is wrong with its framing throws CallFailed.
 class VerbsCommand {

@@ -18,21 +18,25 @@ Sge sge_of(const fast::Entry& entry) {
     return {{entry.address}, entry.length, {entry.key}};
 }
 
-std::vector<Sge> take_entries(Unpacker& packed, std::uint32_t count) {
+std::vector<Sge> take_entries(Unpacker& rest, std::uint32_t count) {
     std::vector<Sge> entries;
     while (entries.size() < count) {
-        entries.push_back(sge_of(packed.take<fast::Entry>()));
+        entries.push_back(sge_of(rest.take<fast::Entry>()));
     }
     return entries;
 }
 
-SendRequest take_send(Unpacker& packed, const fast::Request& given, QpType type) {
+SendRequest take_send(Unpacker& rest, const fast::Request& given, const QpSetup& qp) {
     constexpr Flags<SendFlag> known = SendFlag::Fence | SendFlag::Signaled | SendFlag::Solicited;
     SendRequest made{.id = given.id,
                      .operation = static_cast<Operation>(given.opcode),
-                     .local = take_entries(packed, given.entries),
+                     .local = take_entries(rest, given.entries),
                      .flags = Flags<SendFlag>::from_bits(given.flags) & known,
-                     .inline_data = copy_of(packed.take_bytes(given.inline_bytes))};
+                     .inline_data = copy_of(rest.take_bytes(given.inline_bytes))};
+    // The entries of an inline request are held to the QP's limit, and have no other use.
+    if (!made.inline_data.empty() && made.local.size() <= qp.capacity.max_send_sge) {
+        made.local.clear();
+    }
     using enum Operation;
     const auto is_one_of = [&](std::initializer_list<Operation> some) {
         return std::ranges::count(some, made.operation) > 0;
@@ -52,7 +56,7 @@ SendRequest take_send(Unpacker& packed, const fast::Request& given, QpType type)
                         {given.rkey},
                         sge_of(given.window_range),
                         Flags<Access>::from_bits(given.window_access)};
-    } else if (type == QpType::Ud) {
+    } else if (qp.type == QpType::Ud) {
         made.destination = {
             {given.handle}, {given.remote_qpn & multicast_qpn.value}, {given.remote_qkey}};
     }
@@ -79,7 +83,7 @@ Duration patience_after(Duration idle) {
 Reply DeviceFile::answer(Thread& thread, fast::Call call, std::uint32_t handle, Address address,
                          std::size_t count) {
     using enum fast::Call;
-    const auto packed = [&] {
+    const auto load_list = [&] {
         expect(count <= longest_post, "length", count);
         return thread.memory().load_bytes(address, count);
     };
@@ -90,15 +94,15 @@ Reply DeviceFile::answer(Thread& thread, fast::Call call, std::uint32_t handle, 
     case PostSend:
     case PostBatch: {
         const Held held = hold_own(thread, ObjectKind::Qp, handle);
-        return post_sends({handle}, packed(), call == PostBatch);
+        return post_sends({handle}, load_list(), call == PostBatch);
     }
     case PostReceive: {
         const Held held = hold_own(thread, ObjectKind::Qp, handle);
-        return post_receives({handle}, std::nullopt, packed());
+        return post_receives({handle}, std::nullopt, load_list());
     }
     case PostSharedReceive: {
         const Held held = hold_own(thread, ObjectKind::Srq, handle);
-        return post_receives({}, SrqId{handle}, packed());
+        return post_receives({}, SrqId{handle}, load_list());
     }
     }
     return Reply::error(EINVAL);
@@ -171,17 +175,17 @@ void DeviceFile::await_completion(CqId cq) {
     }
 }
 
-Reply DeviceFile::post_sends(Qpn qp, ByteView packed, bool is_batch) {
+Reply DeviceFile::post_sends(Qpn qp, ByteView list, bool is_batch) {
     const sim::QueuePair& sender = device_.verbs().qp(qp);
     std::vector<SendRequest> requests;
     std::optional<sim::Problem> bad_opcode;
-    for (Unpacker rest(packed); !rest.is_done() && !bad_opcode;) {
+    for (Unpacker rest(list); !rest.is_done() && !bad_opcode;) {
         const auto given = rest.take<fast::Request>();
         if (given.opcode > number_of(Operation::SendWithInvalidate)) {
             bad_opcode = {.id = "bad-value",
                           .details = {{"name", "opcode"}, {"given", given.opcode}}};
         } else {
-            requests.push_back(take_send(rest, given, sender.type()));
+            requests.push_back(take_send(rest, given, sender.setup()));
         }
     }
     user().note_progress();
@@ -208,9 +212,9 @@ Reply DeviceFile::post_sends(Qpn qp, ByteView packed, bool is_batch) {
         result && bad_opcode ? adapter_.refuse(Errno::Invalid, std::move(*bad_opcode)) : Errno::Ok);
 }
 
-Reply DeviceFile::post_receives(Qpn qp, std::optional<SrqId> srq, ByteView packed) {
+Reply DeviceFile::post_receives(Qpn qp, std::optional<SrqId> srq, ByteView list) {
     std::vector<ReceiveRequest> requests;
-    for (Unpacker rest(packed); !rest.is_done();) {
+    for (Unpacker rest(list); !rest.is_done();) {
         const auto given = rest.take<fast::Request>();
         requests.push_back({given.id, take_entries(rest, given.entries)});
     }

@@ -156,13 +156,7 @@ void DeviceFile::expect(bool is_valid, std::string_view name, std::uint64_t valu
 
 void DeviceFile::conclude(Errno error, trace::EventBody call) {
     calls_.record(std::move(call), error);
-    check(error);
-}
-
-void DeviceFile::check(Errno error) {
-    if (error != Errno::Ok) {
-        throw CallFailed{number_of(error)};
-    }
+    succeed(error);
 }
 
 } // namespace rdmalab::guest

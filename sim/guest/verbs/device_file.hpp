@@ -69,11 +69,6 @@ private:
     void expect(bool is_valid, std::string_view name, std::uint64_t value) const;
     /// Records a call, and throws if it has failed.
     void conclude(Errno error, trace::EventBody call);
-    static void check(Errno error);
-    template <class T>
-    static Errno error_of(const driver::Outcome<T>& outcome) {
-        return outcome ? Errno::Ok : outcome.error();
-    }
     std::weak_ptr<DeviceFile> weak() {
         return std::static_pointer_cast<DeviceFile>(shared_from_this());
     }
@@ -103,6 +98,8 @@ private:
     void create_cq_extended(VerbsCommand& command);
     void resize_cq(VerbsCommand& command);
     void arm_cq(VerbsCommand& command);
+    /// The library will then wait until the events that it has read are acknowledged.
+    Object destroy_with_events(Thread& thread, ObjectKind kind, std::uint32_t handle);
     void destroy_cq(VerbsCommand& command);
     template <class Request>
     ib_uverbs_create_qp_resp create_qp(Thread& thread, const Request& request);
@@ -129,8 +126,8 @@ private:
     Held hold_own(const Thread& thread, ObjectKind kind, std::uint32_t handle);
     Reply poll(Thread& thread, CqId cq, Address into, std::size_t most);
     void await_completion(CqId cq);
-    Reply post_sends(Qpn qp, ByteView packed, bool is_batch);
-    Reply post_receives(Qpn qp, std::optional<SrqId> srq, ByteView packed);
+    Reply post_sends(Qpn qp, ByteView list, bool is_batch);
+    Reply post_receives(Qpn qp, std::optional<SrqId> srq, ByteView list);
 
     Process& process_;
     sim::Adapter& adapter_;

@@ -29,7 +29,7 @@ public:
                 throw CallFailed{EIO};
             }
             if (const std::optional<Event> event = take(*open)) {
-                return copy_of(std::as_bytes(std::span(&*event, 1)));
+                return packed(*event);
             }
         }
     }

@@ -107,9 +107,9 @@ void DeviceFile::reregister_memory(VerbsCommand& command) {
                            ? PinnedPages::Range{{request.start}, request.length, {request.hca_va}}
                            : region->pages->range();
     auto pages = pin(command.thread(), range, rights);
-    check(error_of(pages));
+    succeed(error_of(pages));
     const OwnLockedLimit limit(command.thread().process(), process_.model().owner());
-    check(
+    succeed(
         device_.verbs().reregister_memory(key, pd, range.iova, range.length, rights, pages->get()));
     region->pages = std::move(*pages);
     region->pd = pd;

@@ -13,6 +13,16 @@
 namespace rdmalab::guest {
 namespace {
 
+/// Of ibv_device_cap_flags, which Linux's headers have only from 5.19.
+constexpr std::uint32_t device_capabilities = 1U << 1U     // BAD_PKEY_CNTR
+                                              | 1U << 2U   // BAD_QKEY_CNTR
+                                              | 1U << 10U  // PORT_ACTIVE_EVENT
+                                              | 1U << 11U  // SYS_IMAGE_GUID
+                                              | 1U << 12U  // RC_RNR_NAK_GEN
+                                              | 1U << 17U  // MEM_WINDOW
+                                              | 1U << 21U  // MEM_MGT_EXTENSIONS
+                                              | 1U << 24U; // MEM_WINDOW_TYPE_2B
+
 std::uint8_t width_code(std::uint8_t lanes) {
     switch (lanes) {
     case 2: return 16;
@@ -36,11 +46,7 @@ ib_uverbs_query_device_resp DeviceFile::describe_device() const {
     made.vendor_id = identity.vendor;
     made.vendor_part_id = identity.device;
     made.hw_ver = Identity::revision;
-    made.device_cap_flags = IB_UVERBS_DEVICE_BAD_PKEY_CNTR | IB_UVERBS_DEVICE_BAD_QKEY_CNTR |
-                            IB_UVERBS_DEVICE_PORT_ACTIVE_EVENT | IB_UVERBS_DEVICE_SYS_IMAGE_GUID |
-                            IB_UVERBS_DEVICE_RC_RNR_NAK_GEN | IB_UVERBS_DEVICE_MEM_WINDOW |
-                            IB_UVERBS_DEVICE_MEM_MGT_EXTENSIONS |
-                            IB_UVERBS_DEVICE_MEM_WINDOW_TYPE_2B;
+    made.device_cap_flags = device_capabilities;
     made.max_mr_size = ~std::uint64_t{0};
     made.page_size_cap = ~(sim::AddressSpace::page_size - 1);
     made.max_qp = limits.max_qp;
@@ -79,7 +85,7 @@ void DeviceFile::query_port(VerbsCommand& command) {
     constexpr std::uint8_t needs_grh = 1;
     const PortNumber number = command.take<ib_uverbs_query_port>().port_num;
     const auto found = device_.query_port(number);
-    check(error_of(found));
+    succeed(error_of(found));
     const sim::Port& port = adapter_.port(number);
     Machine& machine = process_.machine();
     ib_uverbs_query_port_resp response{};

@@ -63,7 +63,7 @@ void DeviceFile::resize_cq(VerbsCommand& command) {
     const auto request = command.take<ib_uverbs_resize_cq>();
     const Held held = hold(ObjectKind::Cq, request.cq_handle);
     const auto capacity = device_.kernel().resize_cq({request.cq_handle}, request.cqe);
-    check(error_of(capacity));
+    succeed(error_of(capacity));
     ib_uverbs_resize_cq_resp response{};
     response.cqe = *capacity;
     command.respond(response, Ring{});
@@ -77,11 +77,18 @@ void DeviceFile::arm_cq(VerbsCommand& command) {
     conclude(device_.arm_cq(call.cq, call.solicited_only), call);
 }
 
-void DeviceFile::destroy_cq(VerbsCommand& command) {
-    const Object gone = destroy(ObjectKind::Cq, command.take<ib_uverbs_destroy_cq>().cq_handle);
+DeviceFile::Object DeviceFile::destroy_with_events(Thread& thread, ObjectKind kind,
+                                                   std::uint32_t handle) {
+    Object gone = destroy(kind, handle);
     if (gone.completion_events_read + gone.async_events_read != 0) {
-        command.thread().note_destroyed({gone.user_handle});
+        thread.note_destroyed({gone.user_handle});
     }
+    return gone;
+}
+
+void DeviceFile::destroy_cq(VerbsCommand& command) {
+    const Object gone = destroy_with_events(command.thread(), ObjectKind::Cq,
+                                            command.take<ib_uverbs_destroy_cq>().cq_handle);
     command.respond(ib_uverbs_destroy_cq_resp{gone.completion_events_read, gone.async_events_read});
 }
 
@@ -154,14 +161,12 @@ void DeviceFile::modify_qp(const ib_uverbs_modify_qp& request) {
     const trace::Cause call = calls_.record(trace::QpModified{qp, change});
     const Errno error = device_.modify_qp(qp, change, call);
     calls_.recorder().refuse(call, error);
-    check(error);
+    succeed(error);
 }
 
 void DeviceFile::destroy_qp(VerbsCommand& command) {
-    const Object gone = destroy(ObjectKind::Qp, command.take<ib_uverbs_destroy_qp>().qp_handle);
-    if (gone.async_events_read != 0) {
-        command.thread().note_destroyed({gone.user_handle});
-    }
+    const Object gone = destroy_with_events(command.thread(), ObjectKind::Qp,
+                                            command.take<ib_uverbs_destroy_qp>().qp_handle);
     command.respond(gone.async_events_read);
 }
 
@@ -202,7 +207,7 @@ void DeviceFile::modify_srq(VerbsCommand& command) {
     if ((request.attr_mask & ~of_limit) != 0) {
         // As mlx5 refuses it.
         report_unsupported("ibv_modify_srq(IBV_SRQ_MAX_WR)");
-        check(Errno::Invalid);
+        succeed(Errno::Invalid);
     }
     if (request.attr_mask == of_limit) {
         conclude(device_.arm_srq(srq, request.srq_limit), trace::SrqArmed{srq, request.srq_limit});
@@ -210,8 +215,9 @@ void DeviceFile::modify_srq(VerbsCommand& command) {
 }
 
 void DeviceFile::destroy_srq(VerbsCommand& command) {
-    command.respond(destroy(ObjectKind::Srq, command.take<ib_uverbs_destroy_srq>().srq_handle)
-                        .async_events_read);
+    const Object gone = destroy_with_events(command.thread(), ObjectKind::Srq,
+                                            command.take<ib_uverbs_destroy_srq>().srq_handle);
+    command.respond(gone.async_events_read);
 }
 
 void DeviceFile::create_ah(VerbsCommand& command) {

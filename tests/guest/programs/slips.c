@@ -11,14 +11,18 @@ static char buffer[64];
 static struct ibv_qp* qp;
 static struct ibv_mr* region;
 static struct ibv_comp_channel* channel;
+static struct ibv_srq* srq;
 
-static void connect_to_itself(void) {
+static void connect_to_itself(int shares_receives) {
     struct ibv_context* device = ibv_open_device(ibv_get_device_list(NULL)[0]);
     struct ibv_pd* pd = ibv_alloc_pd(device);
     channel = ibv_create_comp_channel(device);
     struct ibv_cq* cq = ibv_create_cq(device, 8, NULL, channel, 0);
+    if (shares_receives) {
+        srq = ibv_create_srq(pd, &(struct ibv_srq_init_attr){.attr = {4, 1, 0}});
+    }
     struct ibv_qp_init_attr setup = {
-        .send_cq = cq, .recv_cq = cq, .cap = {4, 4, 1, 1, 0}, .qp_type = IBV_QPT_RC};
+        .send_cq = cq, .recv_cq = cq, .srq = srq, .cap = {4, 4, 1, 1, 0}, .qp_type = IBV_QPT_RC};
     qp = ibv_create_qp(pd, &setup); // create
     region = ibv_reg_mr(pd, buffer, sizeof buffer, IBV_ACCESS_LOCAL_WRITE);
     struct ibv_port_attr port;
@@ -63,7 +67,7 @@ static void* await_event(void* unused) {
 
 int main(int argc, char** argv) {
     const char* slip = argc > 1 ? argv[1] : "";
-    connect_to_itself();
+    connect_to_itself(strcmp(slip, "srq") == 0);
     if (strcmp(slip, "call") == 0) {
         ibv_reg_mr(qp->pd, buffer, sizeof buffer, IBV_ACCESS_REMOTE_WRITE); // register
         return 0;
@@ -91,6 +95,16 @@ int main(int argc, char** argv) {
         await_event(NULL);
         ibv_destroy_qp(qp);
         ibv_destroy_cq(cq);
+    }
+    if (srq != NULL) {
+        struct ibv_sge room = {(uintptr_t)buffer, sizeof buffer, region->lkey};
+        struct ibv_recv_wr *bad = NULL, request = {.sg_list = &room, .num_sge = 1};
+        ibv_post_srq_recv(srq, &request, &bad);
+        ibv_modify_srq(srq, &(struct ibv_srq_attr){.srq_limit = 1}, IBV_SRQ_LIMIT);
+        send_with(region->lkey);
+        ibv_get_async_event(qp->context, &(struct ibv_async_event){0});
+        ibv_destroy_qp(qp);
+        ibv_destroy_srq(srq);
     }
     if (strcmp(slip, "short") == 0) {
         receive_little();

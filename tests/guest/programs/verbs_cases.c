@@ -159,6 +159,13 @@ static void refusals(void) {
     say("pd", ibv_dealloc_pd(pd));
 }
 
+static void inline_entries(void) {
+    say("two", post_write(a, target, target_mr->rkey, IBV_SEND_INLINE, 2, 6));
+    say("one", post_write(a, target, target_mr->rkey, IBV_SEND_INLINE | IBV_SEND_SIGNALED, 1, 6));
+    printf("%s: ", next_status());
+    puts(target);
+}
+
 static void batch(void) {
     struct ibv_qp_ex* qp = ibv_qp_to_qp_ex(a);
     for (int count = depth + 1; count >= depth; --count) {
@@ -239,6 +246,15 @@ static void unsupported(void) {
     say_made("device memory", ibv_alloc_dm(context, &(struct ibv_alloc_dm_attr){.length = 8}));
 }
 
+/// As perftest asks, with every optional capability in its mask.
+static void vendor_query(void) {
+    int (*query)(struct ibv_context*, void*) = NULL;
+    *(void**)&query = must(dlsym(RTLD_DEFAULT, "mlx5dv_query_device"));
+    uint64_t answer[64] = {[2] = UINT64_MAX};
+    say("query", query(context, answer));
+    puts(answer[2] == 0 ? "nothing optional" : "more");
+}
+
 static void forked(void) {
     if (fork() == 0) {
         say("child", write_to_target(0));
@@ -315,10 +331,11 @@ int main(int count, char** words) {
     static const struct {
         const char* name;
         void (*run)(void);
-    } cases[] = {CASE(plain),         CASE(looked_up),  CASE(slots),   CASE(refusals),
-                 CASE(batch),         CASE(bad_memory), CASE(locked),  CASE(unmapped),
-                 CASE(moved_regions), CASE(window),     CASE(resized), CASE(unsupported),
-                 CASE(forked),        CASE(killed),     CASE(racing),  CASE(noise)};
+    } cases[] = {CASE(plain),          CASE(looked_up),   CASE(slots),   CASE(refusals),
+                 CASE(batch),          CASE(bad_memory),  CASE(locked),  CASE(unmapped),
+                 CASE(moved_regions),  CASE(window),      CASE(resized), CASE(unsupported),
+                 CASE(forked),         CASE(killed),      CASE(racing),  CASE(noise),
+                 CASE(inline_entries), CASE(vendor_query)};
     for (size_t index = 0; count == 2 && index < sizeof cases / sizeof *cases; ++index) {
         if (strcmp(words[1], cases[index].name) == 0) {
             set_up();

@@ -1,8 +1,8 @@
 // A channel's ids and events, and which command is which.
 
-#include "sim/guest/net/rdma_cm.hpp"
+#include "sim/guest/cm/channel.hpp"
 
-#include "sim/guest/net/net.hpp"
+#include "sim/guest/cm/ucma.hpp"
 
 #include <sys/sysmacros.h>
 
@@ -14,7 +14,7 @@ const dev_t rdma_cm_device = makedev(10, 58);
 } // namespace
 
 void refuse_cm_feature(Thread& thread, int error, std::string_view feature) {
-    fail_call(thread, error, {.id = "guest-cm-unsupported", .details = {{"feature", feature}}});
+    thread.fail(error, {.id = "guest-cm-unsupported", .details = {{"feature", feature}}});
 }
 
 void CmCommand::respond(std::uint64_t at, ByteView response, std::size_t least) const {
@@ -31,7 +31,7 @@ SocketAddress CmCommand::address(const __kernel_sockaddr_storage& storage) const
     }
     const auto parsed = parse_sockaddr(bytes);
     if (!parsed) {
-        fail_call(thread, EADDRNOTAVAIL, {.id = "guest-no-ipv6"});
+        thread.fail(EADDRNOTAVAIL, {.id = "guest-no-ipv6"});
     }
     return *parsed;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "sim/guest/net/rdma_cm_replies.hpp"
-#include "sim/guest/net/socket.hpp"
+#include "sim/guest/cm/replies.hpp"
+#include "sim/guest/machine.hpp"
+#include "sim/guest/net/addresses.hpp"
 
 #include <netinet/in.h>
 
@@ -80,7 +81,7 @@ private:
     void get_event(const CmCommand& command);
     void migrate(const CmCommand& command);
 
-    // rdma_cm_commands.cpp
+    // id_commands.cpp
     void bind(const CmCommand& command);
     void listen(const CmCommand& command);
     void resolve_address(const CmCommand& command);

@@ -1,6 +1,6 @@
 // The commands that act on one id.
 
-#include "sim/guest/net/rdma_cm.hpp"
+#include "sim/guest/cm/channel.hpp"
 #include "sim/guest/verbs/abi.hpp"
 
 namespace rdmalab::guest {
@@ -23,12 +23,11 @@ void CmFile::bind(const CmCommand& command) {
     // libfabric tries each interface so, to learn which have RDMA.
     if (const sim::Interface* own = machine_.network().interfaces().find(address.ip);
         own != nullptr && own->host == machine_.id() && !own->offers_rdma()) {
-        fail_call(command.thread, ENODEV,
-                  {.id = "cm-plain-address",
-                   .details = {{"address", address.ip},
-                               {"owner", machine_.name()},
-                               {"interface", own->name()}},
-                   .severity = sim::Severity::Note});
+        command.thread.fail(ENODEV, {.id = "cm-plain-address",
+                                     .details = {{"address", address.ip},
+                                                 {"owner", machine_.name()},
+                                                 {"interface", own->name()}},
+                                     .severity = sim::Severity::Note});
     }
     call(command.thread, context, {.call = CmCall::Bind, .address = address},
          [&](CmEndpoint& id, sim::Cause) { return manager_.bind(id, address); });

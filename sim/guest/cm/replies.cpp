@@ -1,4 +1,4 @@
-#include "sim/guest/net/rdma_cm_replies.hpp"
+#include "sim/guest/cm/replies.hpp"
 
 #include "sim/guest/net/addresses.hpp"
 #include "sim/guest/verbs/abi.hpp"
