@@ -66,7 +66,7 @@ std::optional<std::size_t> checked_step(std::optional<std::size_t> step,
 
 } // namespace
 
-Session::Session(const Options& options, Programs programs)
+Session::Session(const Options& options, Programs programs, const std::atomic<bool>* cancel)
     : programs_(std::move(programs)), course_(lessons::load_course()),
       first_settings_(options.settings), student_(options.progress_file),
       recovery_folder_(options.recovery_folder),
@@ -80,6 +80,9 @@ Session::Session(const Options& options, Programs programs)
         run_workbench({.keeps_place = false});
         // As a lesson's is, the first run is on screen from the start.
         while (!wait_for_run(100ms)) {
+            if (cancel != nullptr && *cancel) {
+                job_->stop();
+            }
         }
         return;
     }
@@ -125,8 +128,9 @@ Session::Session(const Options& options, Programs programs)
     }
     if (options.settings.backend == BackendKind::Simulator &&
         !lessons::needs_agreement(first_lesson_, first_settings_)) {
-        show({}, std::make_unique<Walkthrough>(lessons::run_lesson(first_lesson_, first_settings_),
-                                               options.language));
+        show({},
+             std::make_unique<Walkthrough>(
+                 lessons::run_lesson(first_lesson_, first_settings_, cancel), options.language));
     } else {
         start({first_lesson_, first_settings_});
     }

@@ -109,8 +109,9 @@ std::optional<PacketId> dropped_by(std::string_view fault);
 /// runs the lesson again on another thread; `update` puts the result on screen.
 class Session {
 public:
-    /// Throws InputError. A run on hardware is only started.
-    Session(const Options& options, Programs programs);
+    /// Throws InputError. A run on hardware is only started; any other first run is waited for, and
+    /// throws RunStuck once another thread sets `cancel`.
+    Session(const Options& options, Programs programs, const std::atomic<bool>* cancel = nullptr);
     /// Of a run that has been made already.
     Session(lessons::LessonRun run, Language language);
     Session(const Session&) = delete;

@@ -9,7 +9,6 @@
 #include "gui/window/interruption.hpp"
 #include "gui/window/screen.hpp"
 #include "gui/window/toolkit.hpp"
-#include "lessons/programs/command_line.hpp"
 
 #include <GLFW/glfw3.h>
 #include <imgui_impl_glfw.h>
@@ -381,7 +380,9 @@ bool has_display() {
 void run(const Options& options) {
     check(options);
     const Interruption interruption;
-    Session session(options, Programs::own());
+    std::atomic<bool> interrupted = false;
+    const std::jthread watcher = Interruption::watch([&] { interrupted = true; });
+    Session session(options, Programs::own(), &interrupted);
     Screen screen(session);
     std::optional<Preferences> preferences;
     if (const auto folder = user_folder(UserFolder::Config); folder && !options.screenshot) {
@@ -399,9 +400,9 @@ void run(const Options& options) {
     if (!options.screenshot) {
         Window(screen, options.size, true).show(session, preferences);
         if (const auto copy = session.keep_unsaved_work()) {
-            give_notice(
-                fmt::format("the unsaved work is kept; open it with: rdmalab gui --workbench {}",
-                            programs::line_of({copy->string()})));
+            give_notice(fmt::format(
+                "the unsaved work is kept in {}; the next workbench offers to recover it",
+                copy->string()));
         }
         return;
     }
