@@ -66,6 +66,8 @@ Exit run(const std::vector<std::string>& words) {
         return complain(error.what(), Exit::BadInput);
     } catch (const MissingFacility& lack) {
         return complain(lack.what(), Exit::MissingFacility);
+    } catch (const std::bad_alloc&) {
+        return complain("there is not enough memory for this", Exit::MissingFacility);
     } catch (const std::exception& error) {
         return complain(error.what(), Exit::Failed);
     }
@@ -77,6 +79,9 @@ Exit run(const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
     // A closed pipe ends the program quietly, even if its parent ignores the signal.
     static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+    // Past `ulimit -f`, a write fails as on a full disk. Unlike SIG_IGN, children don't inherit
+    // this.
+    static_cast<void>(std::signal(SIGXFSZ, [](int /*signal*/) {}));
     rdmalab::translate_notices_with(rdmalab::cli::translated);
     const auto status = rdmalab::cli::run({argv + 1, argv + argc});
     rdmalab::cli::end_if_interrupted();

@@ -68,9 +68,8 @@ std::optional<Lid> lid_operand(std::string_view text) {
         return std::nullopt;
     }
     const std::uint64_t lid = fabric::split_port(text).second.value_or(0);
-    if (lid == 0 || lid > fabric::most_lids) {
-        throw InputError(text,
-                         fmt::format("a port's LID is a number from 1 to {}", fabric::most_lids));
+    if (lid == 0 || lid > limits::lids) {
+        throw InputError(text, fmt::format("a port's LID is a number from 1 to {}", limits::lids));
     }
     return id_at<Lid>(lid);
 }

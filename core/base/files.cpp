@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,10 +14,6 @@ namespace rdmalab {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string last_error() {
-    return std::generic_category().message(errno);
-}
 
 /// Suggests the nearest entry for the first part of the path that does not exist.
 std::string why_missing(fs::path path) {
@@ -40,7 +35,7 @@ std::string why_missing(fs::path path) {
 }
 
 std::string from_utf16(std::string raw, const fs::path& path) {
-    std::string text(2 * raw.size(), '\0');
+    std::string text(raw.size() / 2 * 3, '\0');
     char* in = raw.data();
     char* out = text.data();
     std::size_t in_left = raw.size();
@@ -77,20 +72,29 @@ std::string read_text_file(const fs::path& path, std::size_t most_bytes) {
     }
     std::ifstream file(path, std::ios::binary);
     if (!file) {
-        throw InputError(path.string(), errno == ENOENT ? why_missing(path) : last_error());
+        throw InputError(path.string(), errno == ENOENT ? why_missing(path)
+                                                        : std::generic_category().message(errno));
     }
-    std::string raw;
-    if (const auto size = fs::file_size(path, ignored); size <= most_bytes) {
-        raw.reserve(size);
-    }
-    std::array<char, 65536> block{};
-    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
-        raw.append(block.data(), file.gcount());
-        if (raw.size() > most_bytes) {
+    const auto check_size = [&](std::uintmax_t bytes) {
+        if (bytes > most_bytes) {
             throw InputError(
                 path.string(),
                 fmt::format("the file is larger than the limit of {} MiB", most_bytes >> 20U));
         }
+    };
+    std::string raw;
+    std::error_code is_no_regular_file;
+    if (const auto size = fs::file_size(path, is_no_regular_file); !is_no_regular_file) {
+        check_size(size);
+        raw.reserve(size);
+    }
+    std::array<char, 65536> block{};
+    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+        check_size(raw.size() + file.gcount());
+        raw.append(block.data(), file.gcount());
+    }
+    if (file.bad()) {
+        throw InputError(path.string(), std::generic_category().message(errno));
     }
     if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) {
         raw = from_utf16(std::move(raw), path);
@@ -98,35 +102,6 @@ std::string read_text_file(const fs::path& path, std::size_t most_bytes) {
     constexpr std::string_view bom = "\xef\xbb\xbf";
     raw.erase(0, raw.starts_with(bom) ? bom.size() : 0);
     return with_unix_line_ends(std::move(raw));
-}
-
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-    std::error_code ignored;
-    // Renaming onto a link such as /dev/stdout, or onto a pipe, would replace it.
-    const auto status = fs::symlink_status(path_, ignored);
-    if (!fs::exists(status) || fs::is_regular_file(status)) {
-        draft_ = fmt::format("{}.{}.part", path_.string(), getpid());
-    }
-    stream_.open(draft_.empty() ? path_ : draft_, std::ios::binary);
-    if (!stream_) {
-        throw InputError(path_.string(), "cannot write: " + last_error());
-    }
-    // A private file stays private.
-    if (fs::is_regular_file(status)) {
-        fs::permissions(draft_, status.permissions() & fs::perms::all, ignored);
-    }
-}
-
-OutputFile::~OutputFile() {
-    std::error_code ignored;
-    fs::remove(draft_, ignored);
-}
-
-void OutputFile::commit() {
-    stream_.close();
-    if (!stream_ || (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0)) {
-        throw InputError(path_.string(), "cannot write: " + last_error());
-    }
 }
 
 } // namespace rdmalab

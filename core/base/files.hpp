@@ -13,7 +13,9 @@ namespace rdmalab {
 std::string read_text_file(const std::filesystem::path& path,
                            std::size_t most_bytes = limits::file_bytes);
 
-/// A file that appears under its name only when whole. Throws InputError if it cannot be written.
+/// A file that appears under its name only when whole, and on the disk. One that it replaces hands
+/// on its permissions, and a symbolic link to it stays. A pipe or a device is written directly.
+/// Throws InputError if it cannot be written.
 class OutputFile {
 public:
     explicit OutputFile(std::filesystem::path path);
@@ -25,8 +27,16 @@ public:
     void commit();
 
 private:
+    void open_draft();
+    void discard_draft();
+    [[noreturn]] void fail();
+
     std::filesystem::path path_;
-    std::filesystem::path draft_; ///< Empty when writing straight to a pipe or a device.
+    /// What `path_` leads to. Empty when writing directly.
+    std::filesystem::path target_;
+    int draft_ = -1;
+    /// Empty while the draft has no name.
+    std::filesystem::path draft_name_;
     std::ofstream stream_;
 };
 

@@ -2,10 +2,12 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/text.hpp"
+#include "core/base/typed_text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace rdmalab::json {
 namespace {
@@ -43,7 +45,8 @@ const T& Value::get(std::string_view wanted) const {
 }
 
 bool Value::boolean() const {
-    return get<bool>("true or false");
+    const auto spelled = is<std::string>() ? parse_truth(string()) : std::nullopt;
+    return spelled ? *spelled : get<bool>("true or false");
 }
 
 double Value::number() const {
@@ -53,11 +56,17 @@ double Value::number() const {
     if (is<std::int64_t>()) {
         return static_cast<double>(std::get<std::int64_t>(data_));
     }
+    if (is<std::string>()) {
+        if (const auto [spelled, rest] = split_number(string());
+            std::isfinite(spelled) && rest.empty()) {
+            return spelled;
+        }
+    }
     return get<double>("a number");
 }
 
 std::uint64_t Value::whole(std::uint64_t most) const {
-    const auto spelled = is<std::string>() ? parse_unsigned(string()) : std::nullopt;
+    const auto spelled = is<std::string>() || is<double>() ? parse_whole(text()) : std::nullopt;
     const std::uint64_t value =
         spelled ? *spelled : get<std::uint64_t>("a whole number, 0 or more");
     if (value > most) {

@@ -1,12 +1,17 @@
 #include "core/base/errors.hpp"
 #include "core/base/json.hpp"
+#include "core/base/limits.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/base/reflect.hpp"
 #include "core/base/text.hpp"
+#include "core/base/typed_text.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <bit>
+#include <span>
 #include <unordered_set>
 
 namespace rdmalab::json {
@@ -14,46 +19,65 @@ namespace {
 
 using Library = nlohmann::ordered_json;
 
-constexpr std::size_t deepest_nesting = 64;
 constexpr std::size_t many_keys = 16;
 
-/// The index just past the string that starts at `at`.
-std::size_t skip_string(std::string_view text, std::size_t at) {
+/// Of the string at the start of `text`, with its quotation marks.
+std::size_t string_size(std::string_view text) {
+    std::size_t at = 0;
     do {
         at += text[at] == '\\' ? 2 : 1;
     } while (at < text.size() && text[at] != '"');
-    return at + 1;
+    return std::min(at + 1, text.size());
 }
 
-/// The index just past the comment that starts at `at`, or past the slash if none does.
-std::size_t skip_comment(std::string_view text, std::size_t at) {
-    const std::string_view start = text.substr(at, 2);
-    if (start != "//" && start != "/*") {
-        return at + 1;
+/// Of the comment or the line of a Markdown fence at the start of `text`; 0 if none is there.
+std::size_t comment_size(std::string_view text) {
+    if (text.starts_with("/*")) {
+        const std::size_t end = text.find("*/", 2);
+        return end == std::string_view::npos ? 0 : end + 2;
     }
-    const std::string_view end = start == "//" ? "\n" : "*/";
-    return std::min(text.find(end, at + 2), text.size() - end.size()) + end.size();
+    const bool ends_with_line =
+        text.starts_with("//") || text.starts_with('#') || text.starts_with("```");
+    return ends_with_line ? std::min(text.find('\n'), text.size()) : 0;
 }
 
-/// The library reads comments but not trailing commas. Blanking them keeps every position.
-std::string without_trailing_commas(std::string_view text) {
-    std::string result(text);
-    char* comma = nullptr;
-    for (std::size_t at = 0; at < text.size();) {
-        const char c = text[at];
-        if (c == '/') {
-            at = skip_comment(text, at);
-            continue;
-        }
-        if ((c == ']' || c == '}') && comma != nullptr) {
-            *comma = ' ';
+/// The library takes no trailing comma, no "True" and no odd space. Strings stay as they are, and
+/// everything stays on its line.
+std::string as_strict_json(std::string_view text) {
+    std::string strict;
+    strict.reserve(text.size());
+    std::size_t comma = std::string::npos;
+    const auto append = [&](char c) {
+        if ((c == ']' || c == '}') && comma != std::string::npos) {
+            strict[comma] = ' ';
         }
         if (static_cast<unsigned char>(c) > ' ') {
-            comma = c == ',' ? &result[at] : nullptr;
+            comma = c == ',' ? strict.size() : std::string::npos;
         }
-        at = c == '"' ? skip_string(text, at) : at + 1;
+        strict += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    };
+    for (std::size_t size = 0; !text.empty(); text.remove_prefix(size)) {
+        const char c = text.front();
+        size = c == '/' || c == '#' || c == '`' ? comment_size(text) : 0;
+        if (size != 0) {
+            strict += ' ';
+            strict.append(std::ranges::count(text.substr(0, size), '\n'), '\n');
+        } else if (c == '"') {
+            size = string_size(text);
+            strict += text.substr(0, size);
+            comma = std::string::npos;
+        } else if (static_cast<unsigned char>(c) > '~') {
+            // A character of UTF-8 has as many bytes as its first has leading ones.
+            size = std::clamp<std::size_t>(std::countl_one(static_cast<unsigned char>(c)), 1,
+                                           text.size());
+            const std::string typed = as_typed(text.substr(0, size));
+            std::ranges::for_each(typed == "\"" ? text.substr(0, size) : typed, append);
+        } else {
+            size = 1;
+            append(c);
+        }
     }
-    return result;
+    return strict;
 }
 
 /// The library does not say how far it has read, so it reads through a position that we can see.
@@ -78,14 +102,13 @@ struct SharedPosition {
 class Builder {
 public:
     Builder(std::string_view text, std::string_view file, std::size_t first_line)
-        : text_(without_trailing_commas(text)), file_(std::make_shared<const std::string>(file)),
+        : text_(as_strict_json(text)), file_(std::make_shared<const std::string>(file)),
           line_(first_line), line_end_(text_.find('\n')) {}
 
     Value build() && {
         read_ = text_.data();
         const char* end = text_.data() + text_.size();
-        Library::sax_parse(SharedPosition{&read_}, SharedPosition{&end}, this,
-                           Library::input_format_t::json, true, true);
+        Library::sax_parse(SharedPosition{&read_}, SharedPosition{&end}, this);
         return std::move(root_);
     }
 
@@ -96,25 +119,34 @@ public:
     bool number_float(double number, const std::string& /*spelling*/) { return put(number); }
     bool string(std::string& text) { return put(std::move(text)); }
     static bool binary(Library::binary_t& /*never in text*/) { return false; }
-    bool start_object(std::size_t /*size*/) {
-        Object members;
-        members.reserve(many_keys / 2);
-        return open(std::move(members));
-    }
+    bool start_object(std::size_t /*size*/) { return open(Object{}); }
     bool start_array(std::size_t /*size*/) { return open(Array{}); }
     bool end_object() { return close(); }
     bool end_array() { return close(); }
 
-    bool key(std::string& key) {
+    bool key(const std::string& written) {
+        std::string key(trim(written));
         if (open_.back().has_already(key)) {
             Value(nullptr, here()).fail(fmt::format("the key '{}' is given twice", key));
         }
-        open_.back().value.add(std::move(key), {});
+        auto& members = std::get<Object>(open_.back().value.data());
+        if (members.size() == 2) {
+            members.reserve(many_keys / 2);
+        }
+        members.push_back({std::move(key), {}});
         return true;
     }
 
     bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                      const std::exception& error) {
+        const std::string_view last =
+            std::string_view(text_).substr(std::max(read_ - text_.data(), std::ptrdiff_t{1}) - 1);
+        for (const std::string_view mark : {"'", "“", "”", "„", "‘", "＂"}) {
+            if (last.starts_with(mark)) {
+                Value(nullptr, here())
+                    .fail(fmt::format("bad JSON: write a plain \" in place of {}", mark));
+            }
+        }
         // The library's message begins with its own error number and position.
         std::string_view cause = error.what();
         const auto dash = cause.find(" - ");
@@ -153,6 +185,10 @@ private:
     bool put(Value::Data data) { return attach(Value(std::move(data), here())); }
 
     bool attach(Value value) {
+        if (++values_ > limits::json_values) {
+            value.fail(
+                fmt::format("there are more values than the limit of {}", limits::json_values));
+        }
         if (open_.empty()) {
             root_ = std::move(value);
         } else if (auto* items = std::get_if<Array>(&open_.back().value.data())) {
@@ -165,8 +201,8 @@ private:
 
     bool open(Value::Data empty) {
         open_.push_back({Value(std::move(empty), here())});
-        if (open_.size() > deepest_nesting) {
-            open_.back().value.fail(fmt::format("nested more than {} deep", deepest_nesting));
+        if (open_.size() > limits::json_depth) {
+            open_.back().value.fail(fmt::format("nested more than {} deep", limits::json_depth));
         }
         return true;
     }
@@ -183,6 +219,7 @@ private:
     std::size_t line_;
     std::size_t line_end_;
     std::vector<Container> open_;
+    std::size_t values_ = 0;
     Value root_;
 };
 

@@ -8,12 +8,14 @@
 namespace rdmalab::limits {
 
 /// Of any file but a trace.
-inline constexpr std::size_t file_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t file_bytes = std::size_t{128} << 20U;
 /// A run that is recorded by default takes under 3 GiB, with all the bytes that it may keep.
 inline constexpr std::size_t trace_bytes = std::size_t{16} << 30U;
 /// Of all runs in a trace, with their samples. A short line can make an event of 300 bytes.
 inline constexpr std::size_t trace_events = 20'000'000;
 inline constexpr std::size_t trace_runs = 10'000;
+/// Of a capture, a partitions.conf or a file of flows.
+inline constexpr std::size_t line_bytes = std::size_t{4} << 20U;
 
 inline constexpr std::size_t json_depth = 64;
 /// Of one document, or one line of a trace. Two bytes of text can make a value of a hundred.
@@ -27,8 +29,13 @@ inline constexpr std::size_t nodes = lids;
 inline constexpr std::size_t node_ports = 254;
 /// With or without a cable. Three tiers of 64-port switches for 40,000 hosts have 240,000.
 inline constexpr std::size_t fabric_ports = 1'000'000;
+/// Each InfiniBand subnet gets one.
+inline constexpr std::size_t subnet_managers = 1024;
+/// Over all partitions, with the multicast groups.
+inline constexpr std::size_t partition_members = 1'000'000;
 
-/// From a file or a pattern.
+/// Each takes two QPs or sockets. Every flow has its own, but for the steps of an all-reduce.
+inline constexpr std::size_t connections = 300'000;
 inline constexpr std::size_t flows = std::size_t{1} << 22U;
 
 } // namespace rdmalab::limits

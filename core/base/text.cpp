@@ -1,5 +1,7 @@
 #include "core/base/text.hpp"
 
+#include "core/base/odd_spaces.hpp"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -32,15 +34,36 @@ std::optional<std::uint64_t> parse_digits(std::string_view digits, int base) {
     return value;
 }
 
+enum class Edge : std::uint8_t { Front, Back };
+
+/// How many bytes the blank at that edge has; 0 if none is there.
+template <Edge edge>
+std::size_t blank_at(std::string_view text) {
+    if (text.empty()) {
+        return 0;
+    }
+    const char byte = edge == Edge::Front ? text.front() : text.back();
+    if (static_cast<unsigned char>(byte) <= '~') {
+        return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n' ? 1 : 0;
+    }
+    for (const OddSpace& space : odd_spaces) {
+        if (edge == Edge::Front ? text.starts_with(space.utf8) : text.ends_with(space.utf8)) {
+            return space.utf8.size();
+        }
+    }
+    return 0;
+}
+
 } // namespace
 
 std::string_view trim(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r\n";
-    const auto first = text.find_first_not_of(blanks);
-    if (first == std::string_view::npos) {
-        return {};
+    while (const std::size_t size = blank_at<Edge::Front>(text)) {
+        text.remove_prefix(size);
     }
-    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+    while (const std::size_t size = blank_at<Edge::Back>(text)) {
+        text.remove_suffix(size);
+    }
+    return text;
 }
 
 std::string lower_case(std::string_view text) {

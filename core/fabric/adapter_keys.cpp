@@ -1,18 +1,16 @@
 #include "core/fabric/adapter_keys.hpp"
 
+#include "core/fabric/field_keys.hpp"
 #include "core/fabric/profile.hpp"
-#include "core/fabric/settings.hpp"
 
 namespace rdmalab::fabric {
 namespace {
 
 std::shared_ptr<const Profile> profile_named(const json::Value& name, Reading& reading) {
-    std::shared_ptr<const Profile>& profile = reading.profiles[name.string()];
+    const std::string given(trim(name.string()));
+    std::shared_ptr<const Profile>& profile = reading.profiles[given];
     if (!profile) {
-        const std::filesystem::path path(name.string());
-        const bool is_file = path.has_parent_path() || path.has_extension();
-        profile = std::make_shared<const Profile>(find_profile(
-            is_file ? (reading.folder / path).string() : name.string(), name.place(), reading));
+        profile = std::make_shared<const Profile>(find_profile(given, name.place(), reading));
     }
     return profile;
 }
@@ -25,11 +23,7 @@ void read_adapter_keys(const json::Value& settings, Node& adapter, Reading& read
         adapter.adapter = profile_named(dealt(*names, "adapter", turn), reading);
     }
     if (const json::Value* slots = settings.find("pcie")) {
-        const json::Value slot = dealt(*slots, "pcie", turn);
-        adapter.pcie = parse_pcie_slot(slot.text());
-        if (!adapter.pcie) {
-            slot.fail(not_a_pcie_slot(slot.text()));
-        }
+        read_field(dealt(*slots, "pcie", turn), "pcie", adapter.pcie.emplace());
     }
 }
 

@@ -6,6 +6,33 @@
 
 namespace rdmalab::fabric {
 
+static_assert(limits::lids == first_multicast_lid.value - 1U);
+
+void Tally::add(NodeKind kind, std::size_t ports, std::size_t nodes) {
+    lids_ += nodes * (kind == NodeKind::Switch ? 1 : ports);
+    ports_ += nodes * ports;
+}
+
+std::optional<std::string> Tally::excess() const {
+    if (lids_ > limits::lids) {
+        return fmt::format("a subnet has only {} LIDs for its switches and adapters' ports",
+                           limits::lids);
+    }
+    if (ports_ > limits::fabric_ports) {
+        return too_many_ports();
+    }
+    return std::nullopt;
+}
+
+std::string too_many_nodes() {
+    return fmt::format("there are more nodes than the limit of {}", limits::nodes);
+}
+
+std::string too_many_ports() {
+    return fmt::format("the nodes have more ports together than the limit of {}",
+                       limits::fabric_ports);
+}
+
 std::pair<std::string_view, std::optional<std::uint64_t>> split_port(std::string_view text) {
     const std::size_t colon = text.rfind(':');
     const auto port =

@@ -2,18 +2,25 @@
 
 // What shapes, fabric files and importers share: the limits, the defaults and the checks.
 
+#include "core/base/limits.hpp"
 #include "core/fabric/fabric.hpp"
 
 namespace rdmalab::fabric {
 
-/// Port 255 means "no route" in a forwarding table.
-inline constexpr PortNumber most_ports = 254;
-/// A subnet has this many unicast LIDs.
-inline constexpr std::size_t most_lids = first_multicast_lid.value - 1;
+/// Counts a fabric's nodes against the limits, before they are made.
+class Tally {
+public:
+    void add(NodeKind kind, std::size_t ports, std::size_t nodes = 1);
+    /// A message, once a limit is passed.
+    std::optional<std::string> excess() const;
 
-inline std::string too_many_lids() {
-    return fmt::format("a subnet has only {} LIDs for its switches and adapters' ports", most_lids);
-}
+private:
+    std::size_t lids_ = 0;
+    std::size_t ports_ = 0;
+};
+
+std::string too_many_nodes();
+std::string too_many_ports();
 
 /// "s0:3" as the name and the port; "s0" has none.
 std::pair<std::string_view, std::optional<std::uint64_t>> split_port(std::string_view text);

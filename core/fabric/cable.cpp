@@ -1,6 +1,7 @@
 #include "core/fabric/cable.hpp"
 
-#include "core/fabric/settings.hpp"
+#include "core/base/text.hpp"
+#include "core/base/typed_text.hpp"
 
 #include <fmt/core.h>
 

@@ -3,6 +3,7 @@
 #include "core/base/errors.hpp"
 #include "core/fabric/builder.hpp"
 #include "core/fabric/link_keys.hpp"
+#include "core/fabric/reading.hpp"
 #include "core/fabric/subnets.hpp"
 
 #include <algorithm>
@@ -51,16 +52,16 @@ private:
         if (capture_.nodes.empty()) {
             capture_.fail(1, "no line of this file describes a node");
         }
-        std::size_t lids_needed = 0;
+        Tally tally;
         for (const CapturedNode& node : capture_.nodes) {
             if (!places_.try_emplace(node.guid, places_.size()).second) {
                 capture_.fail(node.line,
                               fmt::format("node {} has a record already, on line {}",
                                           to_text(node.guid), record_of(node.guid).line));
             }
-            lids_needed += node.kind == NodeKind::Switch ? 1 : node.port_count;
-            if (lids_needed > most_lids) {
-                capture_.fail(node.line, too_many_lids());
+            tally.add(node.kind, node.port_count);
+            if (const auto excess = tally.excess()) {
+                capture_.fail(node.line, *excess);
             }
         }
     }
@@ -286,11 +287,22 @@ private:
 } // namespace
 
 void Capture::warn(std::size_t line, std::string_view oddity) {
-    constexpr std::size_t most_warnings = 50;
-    if (warnings.size() <= most_warnings) {
-        warnings.push_back(
-            fmt::format("{}:{}: {}", file, line,
-                        warnings.size() < most_warnings ? oddity : "more warnings are left out"));
+    add_warning(warnings, fmt::format("{}:{}", file, line), oddity);
+}
+
+void Capture::check_counts(std::size_t line, std::size_t ports_listed) const {
+    if (nodes.size() > limits::nodes) {
+        fail(line, too_many_nodes());
+    }
+    if (ports_listed > limits::fabric_ports) {
+        fail(line, too_many_ports());
+    }
+}
+
+void Capture::check_port_lines(std::size_t line, const CapturedNode& node) const {
+    // There is room for repeated lines, which get only a warning.
+    if (node.ports.size() > 4 * limits::node_ports) {
+        fail(line, fmt::format("a node has from 1 to {} ports", limits::node_ports));
     }
 }
 

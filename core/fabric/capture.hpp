@@ -50,6 +50,9 @@ struct Capture {
     std::vector<std::string> warnings{};
 
     void warn(std::size_t line, std::string_view oddity);
+    // These end the reading once it is past a limit.
+    void check_counts(std::size_t line, std::size_t ports_listed) const;
+    void check_port_lines(std::size_t line, const CapturedNode& node) const;
     [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
 };
 

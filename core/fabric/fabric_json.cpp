@@ -44,10 +44,10 @@ PortNumber read_port_count(const Value& entry, PortNumber usual) {
         return usual;
     }
     if (!ports->is<Array>()) {
-        return static_cast<PortNumber>(read_count(*ports, "ports", 1, most_ports));
+        return static_cast<PortNumber>(read_count(*ports, "ports", 1, limits::node_ports));
     }
-    if (ports->array().empty() || ports->array().size() > most_ports) {
-        ports->fail(fmt::format("a node has from 1 to {} ports", most_ports));
+    if (ports->array().empty() || ports->array().size() > limits::node_ports) {
+        ports->fail(fmt::format("a node has from 1 to {} ports", limits::node_ports));
     }
     return static_cast<PortNumber>(ports->array().size());
 }
@@ -64,7 +64,6 @@ public:
 
     Fabric read(const Value& file) && {
         fabric_format.check(file);
-        // Only the workbench reads the layout.
         file.allow_only(subnet_keys_and(
             all_node_keys_and(link_keys_and({"format", "version", "name", "hosts", "switches",
                                              "adapters", "links", "profiles", "layout"}))));
@@ -72,7 +71,9 @@ public:
             const auto profile = std::make_shared<const Profile>(
                 entry.is<std::string>() ? find_profile(entry.string(), entry.place(), *reading_)
                                         : profile_from_json(entry));
-            reading_->profiles[profile->name] = profile;
+            if (!reading_->profiles.try_emplace(profile->name, profile).second) {
+                entry.fail(fmt::format("the name '{}' is given twice", profile->name));
+            }
         }
         if (const Value* name = file.find("name")) {
             fabric_.name = name->string();
@@ -93,14 +94,37 @@ public:
         if (!fabric_.has(LinkLayer::Ethernet)) {
             refuse_ethernet_keys(file);
         }
-        add_usual_managers(fabric_);
+        blaming(file, fabric_.name, [&] { add_usual_managers(fabric_); });
+        if (const Value* layout = file.find("layout")) {
+            check_layout(*layout);
+        }
         read_subnet_keys(file, fabric_, *reading_);
         return std::move(fabric_);
     }
 
 private:
+    /// Only the workbench uses it.
+    void check_layout(const Value& layout) const {
+        for (const auto& [name, place] : layout.object()) {
+            if (place.array().size() != 2) {
+                place.fail("a place has two numbers, as [130, 0]");
+            }
+            std::ranges::for_each(place.array(), &Value::number);
+            if (!named_.contains(lower_case(name))) {
+                add_warning(reading_->warnings, place.place(),
+                            fmt::format("the layout has '{}', which is no host or node", name));
+            }
+        }
+    }
+
     void read_host(const Value& entry, const Value& file) {
         entry.allow_only(host_keys_);
+        if (fabric_.hosts.size() == limits::nodes) {
+            entry.fail(too_many_nodes());
+        }
+        const Value* ports = entry.find("ports");
+        usual_ports_ = static_cast<PortNumber>(
+            ports != nullptr ? read_count(*ports, "ports", 1, limits::node_ports) : 1);
         const HostId host = add_host(fabric_, read_label(entry.at("name")));
         for (const Value* keys : {&file, &entry}) {
             read_host_keys(*keys, fabric_.hosts.back(), host.value);
@@ -113,7 +137,8 @@ private:
         } else {
             Value plain = entry;
             plain.data() = Object{};
-            auto count = adapters != nullptr ? read_count(*adapters, "adapters", 0, most_ports) : 1;
+            auto count =
+                adapters != nullptr ? read_count(*adapters, "adapters", 0, limits::node_ports) : 1;
             for (; count > 0; --count) {
                 read_adapter(plain, host, entry, file);
             }
@@ -124,9 +149,8 @@ private:
     void read_adapter(const Value& entry, HostId host, const Value& host_entry, const Value& file) {
         entry.allow_only(adapter_keys_);
         const Value* device = entry.find("device");
-        const NodeId id =
-            add_adapter(fabric_, host, read_port_count(entry, read_port_count(host_entry, 1)),
-                        device != nullptr ? read_label(*device) : "");
+        const NodeId id = add_adapter(fabric_, host, read_port_count(entry, usual_ports_),
+                                      device != nullptr ? read_label(*device) : "");
         if (const Value* name = entry.find("name")) {
             fabric_.nodes.back().name = read_label(*name);
         }
@@ -158,8 +182,8 @@ private:
     void read_switch(const Value& entry, const Value& file) {
         entry.allow_only(switch_keys_);
         const Value* ports = entry.find("ports");
-        const auto count =
-            ports != nullptr ? read_count(*ports, "ports", 1, most_ports) : usual_switch_ports;
+        const auto count = ports != nullptr ? read_count(*ports, "ports", 1, limits::node_ports)
+                                            : usual_switch_ports;
         const NodeId id = add_node(fabric_, NodeKind::Switch, read_label(entry.at("name")),
                                    static_cast<PortNumber>(count));
         read_set_up({&file, &entry}, id, 0);
@@ -199,10 +223,11 @@ private:
                 }
             }
         }
-        lids_needed_ += node.kind == NodeKind::Switch ? 1 : node.port_count();
-        if (lids_needed_ > most_lids) {
-            entry.fail(too_many_lids());
+        tally_.add(node.kind, node.port_count());
+        if (const auto excess = tally_.excess()) {
+            entry.fail(*excess);
         }
+        lowest_free_.push_back(1);
         places_.push_back(entry.place());
     }
 
@@ -211,7 +236,7 @@ private:
             port.guid = Guid{guid->whole()};
         }
         if (const Value* lid = entry.find("lid")) {
-            port.lid = Lid{static_cast<std::uint16_t>(read_count(*lid, "lid", 0, most_lids))};
+            port.lid = Lid{static_cast<std::uint16_t>(read_count(*lid, "lid", 0, limits::lids))};
         }
         if (const Value* lmc = entry.find("lmc")) {
             port.lmc = static_cast<std::uint8_t>(read_count(*lmc, "lmc", 0, highest_lmc));
@@ -257,7 +282,8 @@ private:
 
     PortRef take_free_port(const Value& end) {
         for (const NodeId node : *read_end(end).first) {
-            for (PortNumber port = 1; port <= fabric_[node].port_count(); ++port) {
+            for (PortNumber& port = lowest_free_[node.value]; port <= fabric_[node].port_count();
+                 ++port) {
                 if (cabled_.insert({node, port}).second) {
                     return {node, port};
                 }
@@ -311,7 +337,11 @@ private:
     /// Where each node was read.
     std::vector<std::string> places_;
     std::set<PortRef> cabled_;
-    std::size_t lids_needed_ = 0;
+    /// Of each node. No port below it is free.
+    std::vector<PortNumber> lowest_free_;
+    /// Of the adapters of the host that is being read.
+    PortNumber usual_ports_ = 1;
+    Tally tally_;
 };
 
 void write_port(Value& entry, std::string guid_key, const PortIdentity& port) {
@@ -387,7 +417,8 @@ Fabric from_json(const Value& json, Reading& reading) {
 }
 
 Fabric from_json(const Value& json) {
-    Reading reading;
+    // It may come from a stranger's trace.
+    Reading reading{.find_file = [](const std::string& /*name*/) { return nullptr; }};
     return from_json(json, reading);
 }
 

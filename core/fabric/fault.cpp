@@ -76,7 +76,7 @@ OnLink read_link_fault(const Settings& settings, std::vector<std::string> keys) 
     OnLink fault{.after = read_after(settings, std::move(keys))};
     fault.node = needed(settings, "node", "h1").string();
     if (const auto* port = settings.values.find("port")) {
-        fault.port = static_cast<PortNumber>(read_count(*port, "port", 1, most_ports));
+        fault.port = static_cast<PortNumber>(read_count(*port, "port", 1, limits::node_ports));
     }
     return fault;
 }
@@ -125,7 +125,7 @@ Fault read_manager_change(const Settings& settings) {
     change.after =
         change.start ? read_after(settings, {"port", "priority"}) : read_after(settings, {"port"});
     if (const auto* port = settings.values.find("port")) {
-        change.port = static_cast<PortNumber>(read_count(*port, "port", 0, most_ports));
+        change.port = static_cast<PortNumber>(read_count(*port, "port", 0, limits::node_ports));
     }
     if (change.start || change.port || settings.values.find("node") != nullptr) {
         change.node = needed(settings, "node", "h0").string();

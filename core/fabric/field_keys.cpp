@@ -7,16 +7,15 @@
 namespace rdmalab::fabric {
 
 void read_field(const json::Value& value, std::string_view key, bool& on) {
-    const std::string text = lower_case(trim(value.text()));
-    on = text == "on" || text == "true";
-    if (!on && text != "off" && text != "false") {
+    const auto given = parse_truth(value.text());
+    if (!given) {
         value.fail(fmt::format("{} must be on or off, not '{}'", key, value.text()));
     }
+    on = *given;
 }
 
 void read_field(const json::Value& value, std::string_view key, Duration& time) {
-    const bool is_off = value.text() == "0" || equal_ignoring_case(value.text(), "off");
-    time = is_off ? Duration{} : read_duration(value, key, 1h);
+    time = says(value, "off") ? Duration{} : read_duration(value, key, 1h);
 }
 
 void read_field(const json::Value& value, std::string_view key, double& number) {
@@ -31,7 +30,7 @@ void read_field(const json::Value& value, std::string_view key, double& number) 
 
 void read_field(const json::Value& value, std::string_view key, Priorities& priorities) {
     priorities = {};
-    if (equal_ignoring_case(value.text(), "none")) {
+    if (says(value, "none")) {
         return;
     }
     for (const json::Value& entry : read_list(value)) {
@@ -45,9 +44,10 @@ void read_field(const json::Value& value, std::string_view /*key*/, PcieSlot& sl
     json::decode(value, slot);
 }
 
-std::uint64_t read_amount(const json::Value& value, std::string_view key, std::uint64_t most) {
+std::uint64_t read_amount(const json::Value& value, std::string_view key, std::uint64_t least,
+                          std::uint64_t most) {
     const auto size = parse_size(value.text());
-    return size && *size <= most ? *size : read_count(value, key, 0, most);
+    return size && *size >= least && *size <= most ? *size : read_count(value, key, least, most);
 }
 
 json::Value field_value(bool on) {

@@ -22,11 +22,12 @@ void read_field(const json::Value& value, std::string_view key, double& number);
 void read_field(const json::Value& value, std::string_view key, Priorities& priorities);
 void read_field(const json::Value& value, std::string_view key, PcieSlot& slot);
 /// A whole number, or a size such as "16MiB".
-std::uint64_t read_amount(const json::Value& value, std::string_view key, std::uint64_t most);
+std::uint64_t read_amount(const json::Value& value, std::string_view key, std::uint64_t least,
+                          std::uint64_t most);
 
 template <std::unsigned_integral T>
 void read_field(const json::Value& value, std::string_view key, T& amount) {
-    amount = static_cast<T>(read_amount(value, key, std::numeric_limits<T>::max()));
+    amount = static_cast<T>(read_amount(value, key, 0, std::numeric_limits<T>::max()));
 }
 template <NamedEnum E>
 void read_field(const json::Value& value, std::string_view key, E& choice) {
@@ -35,7 +36,7 @@ void read_field(const json::Value& value, std::string_view key, E& choice) {
 /// "auto" leaves it open.
 template <class T>
 void read_field(const json::Value& value, std::string_view key, std::optional<T>& maybe) {
-    if (equal_ignoring_case(value.text(), "auto")) {
+    if (says(value, "auto")) {
         maybe.reset();
     } else {
         read_field(value, key, maybe.emplace());

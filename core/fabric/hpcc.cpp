@@ -1,57 +1,79 @@
 #include "core/fabric/hpcc.hpp"
 
+#include "core/base/typed_text.hpp"
 #include "core/fabric/builder.hpp"
 #include "core/fabric/link_keys.hpp"
 #include "core/fabric/node_keys.hpp"
 #include "core/fabric/settings.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace rdmalab::fabric {
 namespace {
 
-/// Each word knows its line. Lines without any are left out, and so is all after a "#".
-std::vector<json::Array> lines_of_words(std::string_view text, const std::string& file) {
-    constexpr std::string_view blanks = " \t\r";
-    json::Origin origin{.file = std::make_shared<const std::string>(file)};
-    std::vector<json::Array> lines;
-    for (std::string_view line : split(text, '\n')) {
-        ++origin.line;
+/// Gives the lines that say something, as words that know their line. A "#" ends a line.
+class WordLines {
+public:
+    WordLines(std::string_view text, const std::string& file)
+        : text_(text), origin_{.file = std::make_shared<const std::string>(file)} {}
+
+    /// Empty at the end of the file.
+    json::Array next() {
         json::Array words;
-        for (line = trim(line.substr(0, line.find('#'))); !line.empty();) {
-            const std::string_view word = line.substr(0, line.find_first_of(blanks));
-            words.emplace_back(std::string(word), origin);
-            line = trim(line.substr(word.size()));
+        while (words.empty() && !text_.empty()) {
+            ++origin_.line;
+            std::string_view line = pop_line(text_);
+            for (line = trim(line.substr(0, line.find('#'))); !line.empty();) {
+                const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+                words.emplace_back(std::string(word), origin_);
+                line = trim(line.substr(word.size()));
+            }
         }
-        if (!words.empty()) {
-            lines.push_back(std::move(words));
+        return words;
+    }
+
+private:
+    std::string_view text_;
+    json::Origin origin_;
+};
+
+/// "100 Gbps" as one word.
+json::Array with_units_joined(const json::Array& words) {
+    json::Array joined;
+    for (const json::Value& word : words) {
+        if (joined.size() > 2 && std::isnan(split_number(word.string()).first)) {
+            std::get<std::string>(joined.back().data()) += word.string();
+        } else {
+            joined.push_back(word);
         }
     }
-    return lines;
+    return joined;
 }
 
 class HpccReader {
 public:
-    HpccReader(std::string_view text, const std::string& file)
-        : lines_(lines_of_words(text, file)) {
+    HpccReader(std::string_view text, const std::string& file) : lines_(text, file) {
         loaded_.fabric.name = file;
     }
 
     LoadedFabric read() && {
-        const json::Array& counts = lines_.at(0);
-        nodes_.resize(read_count(counts.at(0), "the number of nodes", 1, most_lids));
+        const json::Array counts = line_ = lines_.next();
+        nodes_.resize(read_count(counts.at(0), "the number of nodes", 1, limits::nodes));
         read_switches(read_count(counts.at(1), "the number of switches", 0, nodes_.size()));
-        const std::size_t links = read_count(counts.at(2), "the number of links", 0, UINT32_MAX);
+        const std::size_t links =
+            read_count(counts.at(2), "the number of links", 0, limits::fabric_ports / 2);
         for (std::size_t i = 0; i < links; ++i) {
-            read_link(next_line(i, links, "links"));
+            read_link(with_units_joined(next_line(i, links, "links")));
         }
-        if (next_ < lines_.size()) {
+        if (const json::Array rest = lines_.next(); !rest.empty()) {
             loaded_.warnings.push_back(fmt::format(
                 "{}: the first line declares {} links, so this line and all after it are ignored, "
                 "as HPCC ignores them",
-                lines_[next_].front().place(), links));
+                rest.front().place(), links));
         }
+        check_size(counts.front());
         build();
         return std::move(loaded_);
     }
@@ -64,12 +86,24 @@ private:
     };
 
     const json::Array& next_line(std::size_t found, std::size_t declared, std::string_view what) {
-        if (next_ == lines_.size()) {
-            lines_.back().front().fail(
+        json::Array words = lines_.next();
+        if (words.empty()) {
+            line_.front().fail(
                 fmt::format("the file ends after {} of the {} {} that its first line declares",
                             found, declared, what));
         }
-        return lines_[next_++];
+        return line_ = std::move(words);
+    }
+
+    void check_size(const json::Value& blamed) const {
+        Tally tally;
+        for (const Numbered& node : nodes_) {
+            tally.add(node.is_switch ? NodeKind::Switch : NodeKind::Adapter,
+                      std::max<PortNumber>(node.ports, 1));
+        }
+        if (const auto excess = tally.excess()) {
+            blamed.fail(*excess);
+        }
     }
 
     NodeId read_node(const json::Value& word) const {
@@ -93,9 +127,9 @@ private:
 
     PortRef read_end(const json::Value& word) {
         const NodeId number = read_node(word);
-        if (nodes_[number.value].ports == most_ports) {
+        if (nodes_[number.value].ports == limits::node_ports) {
             word.fail(fmt::format("node {} would need more than the {} ports that a node can have",
-                                  word.text(), most_ports));
+                                  word.text(), limits::node_ports));
         }
         return {number, ++nodes_[number.value].ports};
     }
@@ -141,8 +175,9 @@ private:
         read_node_keys(json::Object{{"tech", "roce"}}, fabric);
     }
 
-    std::vector<json::Array> lines_;
-    std::size_t next_ = 1;
+    WordLines lines_;
+    /// The last that was read.
+    json::Array line_;
     std::vector<Numbered> nodes_;
     LoadedFabric loaded_;
 };
@@ -150,15 +185,10 @@ private:
 } // namespace
 
 bool is_hpcc_topology(std::string_view text) {
-    for (const std::string_view line : split(text, '\n')) {
-        if (const auto found = lines_of_words(line, {}); !found.empty()) {
-            return found.front().size() == 3 &&
-                   std::ranges::all_of(found.front(), [](const json::Value& word) {
-                       return parse_unsigned(word.text()).has_value();
-                   });
-        }
-    }
-    return false;
+    const json::Array first = WordLines(text, {}).next();
+    return first.size() == 3 && std::ranges::all_of(first, [](const json::Value& word) {
+               return parse_unsigned(word.text()).has_value();
+           });
 }
 
 LoadedFabric parse_hpcc_topology(std::string_view text, const std::string& file) {

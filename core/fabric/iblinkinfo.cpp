@@ -1,15 +1,18 @@
 // iblinkinfo prints a heading for each node and a line for each of its ports; with -l, each line
 // names its own node instead, and gives its peer's GUID too.
 
+#include "core/base/typed_text.hpp"
 #include "core/fabric/port_list.hpp"
 #include "core/fabric/scanner.hpp"
-#include "core/fabric/settings.hpp"
 
 #include <algorithm>
 #include <map>
 
 namespace rdmalab::fabric {
 namespace {
+
+/// Each of a node's lines gets a copy. On the wire it has 64 bytes; a node name map may give more.
+constexpr std::size_t longest_description = 256;
 
 /// "4X 10.0 Gbps (FDR10) Active/ LinkUp", which gives a lane's signalling rate.
 std::optional<LinkRate> rate_of_state(std::string_view state) {
@@ -40,6 +43,28 @@ void read_lid_and_port(Scanner& in, ListedPort& port) {
     in.until("]");
 }
 
+using Mention = std::pair<Lid, std::string_view>;
+using Cabling = std::tuple<Mention, PortNumber, Mention, PortNumber>;
+
+Mention mention_of(const ListedPort& port) {
+    return {port.lid, port.description};
+}
+
+Cabling cabling_of(const ListedPort& near, const ListedPort& far) {
+    return {mention_of(near), near.number, mention_of(far), far.number};
+}
+
+/// The node that each key fits, or none where it fits several.
+template <class Key>
+using Owners = std::map<Key, std::optional<Guid>>;
+
+template <class Key>
+void claim(Owners<Key>& owners, const Key& key, Guid node) {
+    if (std::optional<Guid>& owner = owners.try_emplace(key, node).first->second; owner != node) {
+        owner.reset();
+    }
+}
+
 class LinkInfoParser {
 public:
     explicit LinkInfoParser(std::string file) : capture_{.file = std::move(file)} {}
@@ -65,7 +90,11 @@ private:
         unused_heading_ = in.line();
         in.word();
         heading_.guid = is_switch ? in.guid() : Guid{};
+        const Scanner at_description = in;
         heading_.description = in.until_last(":");
+        if (heading_.description.size() > longest_description) {
+            at_description.fail("a shorter description");
+        }
         return true;
     }
 
@@ -100,6 +129,7 @@ private:
             }
         }
         lines_.push_back(std::move(line));
+        capture_.check_counts(in.line(), lines_.size());
         return true;
     }
 
@@ -121,56 +151,39 @@ private:
         return port;
     }
 
-    /// Without -l, a peer is known only by its LID and its description.
+    /// Without -l, a peer is known only by its LID and its description. Before a subnet manager has
+    /// run, all LIDs are 0; then the peer is the one that points back.
     void find_peers() {
-        using Mention = std::pair<Lid, std::string>;
-        std::multimap<Mention, const PortLine*> listed;
+        Owners<Mention> by_mention;
+        Owners<Cabling> by_cabling;
         for (const PortLine& line : lines_) {
-            listed.emplace(Mention{line.port.lid, line.port.description}, &line);
+            claim(by_mention, mention_of(line.port), line.port.guid);
+            if (line.peer) {
+                claim(by_cabling, cabling_of(line.port, *line.peer), line.port.guid);
+            }
         }
         std::map<Mention, Guid> unlisted;
         for (PortLine& line : lines_) {
             if (!line.peer || line.peer->guid != Guid{}) {
                 continue;
             }
-            const Mention mention{line.peer->lid, line.peer->description};
-            std::vector<const PortLine*> candidates;
-            for (auto [one, end] = listed.equal_range(mention); one != end; ++one) {
-                candidates.push_back(one->second);
+            ListedPort& peer = *line.peer;
+            if (const auto owner = by_mention.find(mention_of(peer)); owner == by_mention.end()) {
+                // A locally administered GUID, which no vendor's device has.
+                const Guid made_up{0x0200'0000'0000'0000 | line.line << 8U};
+                peer.guid = peer.lid == Lid{}
+                                ? made_up
+                                : unlisted.try_emplace(mention_of(peer), made_up).first->second;
+            } else if (const auto guid = owner->second ? owner->second
+                                                       : by_cabling[cabling_of(peer, line.port)]) {
+                peer.guid = *guid;
+            } else {
+                capture_.fail(line.line,
+                              fmt::format("several nodes are '{}' with LID {}; give the output of "
+                                          "iblinkinfo -l, which tells them apart",
+                                          peer.description, to_text(peer.lid)));
             }
-            if (!candidates.empty()) {
-                line.peer->guid = choose_peer(line, candidates);
-                continue;
-            }
-            // A locally administered GUID, which no vendor's device has.
-            const Guid made_up{0x0200'0000'0000'0000 | line.line << 8U};
-            line.peer->guid = mention.first == Lid{}
-                                  ? made_up
-                                  : unlisted.try_emplace(mention, made_up).first->second;
         }
-    }
-
-    /// Before a subnet manager has run, all LIDs are 0; then the peer is the one that points back.
-    Guid choose_peer(const PortLine& line, std::vector<const PortLine*> candidates) const {
-        const auto are_one_node = [&] {
-            return !candidates.empty() && std::ranges::all_of(candidates, [&](const PortLine* one) {
-                return one->port.guid == candidates.front()->port.guid;
-            });
-        };
-        if (!are_one_node()) {
-            std::erase_if(candidates, [&](const PortLine* one) {
-                return one->port.number != line.peer->number || !one->peer ||
-                       one->peer->number != line.port.number || one->peer->lid != line.port.lid ||
-                       one->peer->description != line.port.description;
-            });
-        }
-        if (!are_one_node()) {
-            capture_.fail(line.line,
-                          fmt::format("several nodes are '{}' with LID {}; give the output of "
-                                      "iblinkinfo -l, which tells them apart",
-                                      line.peer->description, to_text(line.peer->lid)));
-        }
-        return candidates.front()->port.guid;
     }
 
     Capture capture_;

@@ -82,7 +82,10 @@ public:
     explicit RecordParser(std::string file) : capture_{.file = std::move(file)} {}
 
     Capture parse(std::string_view text) && {
-        scan_lines(capture_, text, [&](Scanner& in) { return read_line(in); });
+        scan_lines(capture_, text, [&](Scanner& in) {
+            capture_.check_counts(in.line(), ports_listed_);
+            return read_line(in);
+        });
         if (next_.line != 0) {
             capture_.warn(next_.line, "no Switch or Ca line follows; is the file cut short?");
         }
@@ -177,7 +180,8 @@ private:
         node.line = in.line();
         node.kind = is_switch ? NodeKind::Switch : NodeKind::Adapter;
         node.is_router = is_router;
-        node.port_count = static_cast<PortNumber>(in.number("a number of ports", 1, most_ports));
+        node.port_count =
+            static_cast<PortNumber>(in.number("a number of ports", 1, limits::node_ports));
         identify(node, read_node_id(in));
         if (in.take("#") && in.take("\"")) {
             node.label.clear();
@@ -232,11 +236,11 @@ private:
         } else {
             named_peers_.push_back({capture_.nodes.size() - 1, node.ports.size(), peer});
         }
-        port.peer_port = in.at("[") ? read_port_number(in, most_ports) : PortNumber{1};
+        port.peer_port = in.at("[") ? read_port_number(in, limits::node_ports) : PortNumber{1};
         port.peer_identity.guid = read_port_guid(in);
         Enabled enabled = enabled_;
         while (!in.rest().empty() && !in.take("#")) {
-            const char field = in.rest().front();
+            const char field = lower_case(in.rest().substr(0, 1)).front();
             if (!in.take("w=") && !in.take("s=") && !in.take("e=")) {
                 in.fail("'#', or one of ibsim's options w=, s= and e=,");
             }
@@ -247,7 +251,9 @@ private:
             capture_.warn(in.line(), "this line gives no rate; is it cut short?");
         }
         port.rate = port.rate ? port.rate : enabled.best();
+        capture_.check_port_lines(in.line(), node);
         node.ports.push_back(port);
+        ++ports_listed_;
     }
 
     /// [lid 13 lmc 0] "peer" lid 2 4xEDR, unless it is a comment in someone's own words.
@@ -288,6 +294,7 @@ private:
     Guid next_adapter_guid_{0x100000};
     Guid next_switch_guid_{0x200000};
     Enabled enabled_;
+    std::size_t ports_listed_ = 0;
     bool warned_of_width_ = false;
     std::map<std::string, std::size_t> named_;
     std::vector<NamedPeer> named_peers_;

@@ -2,7 +2,7 @@
 
 #include "core/base/overloaded.hpp"
 #include "core/base/reflect.hpp"
-#include "core/fabric/settings.hpp"
+#include "core/fabric/field_keys.hpp"
 
 #include <fmt/core.h>
 
@@ -89,22 +89,14 @@ std::string kernel_value(const KernelKey& key, const KernelSettings& settings) {
         key.setting);
 }
 
-bool read_kernel_switch(const json::Value& value, std::string_view key) {
-    const std::string text = lower_case(value.text());
-    if (text != "on" && text != "off" && text != "true" && text != "false") {
-        value.fail(fmt::format("{} must be on or off, not '{}'", key, value.text()));
-    }
-    return text == "on" || text == "true";
-}
-
 void read_kernel_key(const KernelKey& key, const json::Value& value, KernelSettings& settings) {
     std::visit(
         Overloaded{
             [&](CountSetting count) {
                 settings.*count.member = static_cast<std::uint32_t>(
-                    read_count(value, key.name, count.least, count.most));
+                    read_amount(value, key.name, count.least, count.most));
             },
-            [&](OnOffSetting member) { settings.*member = read_kernel_switch(value, key.name); },
+            [&](OnOffSetting member) { read_field(value, key.name, settings.*member); },
             [&](TimeSetting member) { settings.*member = read_duration(value, key.name, 10s); },
             [&](CostSetting member) {
                 settings.costs.*member = read_duration(value, key.name, 1ms);

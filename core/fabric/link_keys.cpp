@@ -52,16 +52,19 @@ RateKeys read_rate_keys(const json::Value& settings) {
     if (rate == nullptr) {
         return keys;
     }
-    const std::string text = rate->text();
+    const std::string text(trim(rate->text()));
     // The names under which the 2x links are sold.
-    const auto whole = equal_ignoring_case(text, "hdr100")   ? LinkRate{Generation::Hdr, Width::X2}
-                       : equal_ignoring_case(text, "ndr200") ? LinkRate{Generation::Ndr, Width::X2}
-                                                             : parse_link_rate(text);
+    const auto whole = says(*rate, "hdr100")   ? LinkRate{Generation::Hdr, Width::X2}
+                       : says(*rate, "ndr200") ? LinkRate{Generation::Ndr, Width::X2}
+                                               : parse_link_rate(text);
     if (whole) {
         if (width != nullptr && !whole->is_ethernet() && whole->width != keys.width) {
             width->fail(fmt::format("width {} contradicts rate {}", width->text(), text));
         }
         return {whole->generation, whole->width, whole->layer};
+    }
+    if (text.ends_with("B/s") || text.ends_with("Bps")) {
+        rate->fail(fmt::format("'{}' is in bytes; a rate is in bits, as 100Gb/s", text));
     }
     if (text.find_first_of("0123456789") == 0) {
         rate->fail(fmt::format("'{}' is not a rate; InfiniBand has {}, and Ethernet {}", text,
@@ -113,7 +116,7 @@ Link read_link_keys(const json::Value& settings, Link inherited) {
         link.loss = read_probability(*loss, "loss");
     }
     if (const json::Value* credits = settings.find("credits")) {
-        link.credits = static_cast<std::uint32_t>(read_amount(*credits, "credits", 1U << 30U));
+        link.credits = static_cast<std::uint32_t>(read_amount(*credits, "credits", 0, 1U << 30U));
         if (link.credits < 8192) {
             credits->fail("credits must be at least 8KiB, so that the longest packet has room");
         }
@@ -136,9 +139,19 @@ void check_rate_keys(const json::Value& settings, const Fabric& fabric,
             return fabric.layer_of(link.a) == layer || fabric.layer_of(link.b) == layer;
         });
     };
-    const auto layer = read_rate_keys(settings).layer;
-    if (const json::Value* width = settings.find("width");
-        width != nullptr && (layer == LinkLayer::Ethernet || none_is(LinkLayer::InfiniBand))) {
+    const RateKeys given = read_rate_keys(settings);
+    auto layer = given.layer;
+    const json::Value* width = settings.find("width");
+    // 100G, 200G and 400G are also what EDR, HDR and NDR are sold as, at their usual width.
+    if (layer == LinkLayer::Ethernet && none_is(LinkLayer::Ethernet) && given.width == Width::X4 &&
+        given.generation >= Generation::Edr) {
+        layer = LinkLayer::InfiniBand;
+        if (width != nullptr && read_name<Width>(*width, "width") != Width::X4) {
+            width->fail(fmt::format("width {} contradicts rate {}", width->text(),
+                                    settings.at("rate").text()));
+        }
+    }
+    if (width != nullptr && (layer == LinkLayer::Ethernet || none_is(LinkLayer::InfiniBand))) {
         width->fail(fmt::format("width is for InfiniBand; Ethernet takes only a rate ({})",
                                 rates_of(LinkLayer::Ethernet)));
     }
@@ -151,7 +164,7 @@ void check_rate_keys(const json::Value& settings, const Fabric& fabric,
         const json::Value& rate = settings.at("rate");
         rate.fail(*layer == LinkLayer::Ethernet
                       ? fmt::format("'{}' is not an InfiniBand rate; name a generation ({}), as in "
-                                    "edr or 4xEDR for 100 Gb/s, or add tech=roce",
+                                    "qdr or 4xQDR for 40 Gb/s, or add tech=roce",
                                     rate.text(), join(all_names<Generation>(), ", "))
                       : fmt::format("'{}' is not an Ethernet rate; those are {}", rate.text(),
                                     rates_of(LinkLayer::Ethernet)));

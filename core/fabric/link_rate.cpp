@@ -1,5 +1,7 @@
 #include "core/fabric/link_rate.hpp"
 
+#include "core/base/typed_text.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -23,16 +25,30 @@ constexpr double lane_gbps(Generation generation) {
     return 106.25 * 256 * 514 / (257 * 544);
 }
 
-std::optional<LinkRate> parse_ethernet_rate(std::string_view text) {
-    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-    const std::string unit = lower_case(trim(text.substr(digits)));
-    if (unit != "g" && unit != "gbe" && unit != "gbps" && unit != "gb/s") {
+/// Of "100G", "100 Gb/s", "100GbE" or ethtool's "100000Mb/s". Not of "100GB/s", which is bytes.
+std::optional<double> parse_gbps(std::string_view text) {
+    const auto [number, given] = split_number(text);
+    const std::string unit = lower_case(given);
+    constexpr auto endings = std::to_array<std::string_view>(
+        {"", "b", "e", "be", "bit", "bps", "b/s", "b/sec", "bit/s", "bits/s"});
+    if (unit.find_first_of("gm") != 0 || std::ranges::count(endings, unit.substr(1)) == 0 ||
+        given.substr(1) == "B/s" || given.substr(1) == "Bps") {
         return std::nullopt;
     }
-    const auto* found =
-        std::ranges::find(ethernet_rates, fmt::format("{}GbE", text.substr(0, digits)),
-                          [](LinkRate rate) { return to_text(rate); });
-    return found != ethernet_rates.end() ? std::optional(*found) : std::nullopt;
+    return unit.front() == 'g' ? number : number / 1000;
+}
+
+std::optional<LinkRate> rate_sold_as(double gbps) {
+    for (const LinkRate rate : ethernet_rates) {
+        if (std::round(rate.data_rate().gbps()) == gbps) {
+            return rate;
+        }
+    }
+    // Ethernet has no such rates.
+    if (gbps == 20 || gbps == 56) {
+        return LinkRate{gbps == 20 ? Generation::Ddr : Generation::Fdr, Width::X4};
+    }
+    return std::nullopt;
 }
 
 } // namespace
@@ -60,7 +76,7 @@ std::optional<LinkRate> parse_link_rate(std::string_view text) {
     const auto width = parse_name<Width>(text.substr(0, width_size));
     const auto generation = parse_name<Generation>(text.substr(width_size));
     if (!width || !generation) {
-        return parse_ethernet_rate(trim(text));
+        return rate_sold_as(parse_gbps(text).value_or(0));
     }
     return LinkRate{*generation, *width};
 }

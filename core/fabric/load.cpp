@@ -1,4 +1,3 @@
-#include "core/base/files.hpp"
 #include "core/fabric/adapter_keys.hpp"
 #include "core/fabric/capture.hpp"
 #include "core/fabric/hpcc.hpp"
@@ -19,28 +18,11 @@ constexpr std::string_view formats_read = "give the output of ibnetdiscover or i
 
 /// A shape's name wins over a file of that name, which ./pair still reaches.
 bool names_a_file(const std::string& source, const Reading& reading) {
-    const std::string head = lower_case(trim(std::string_view(source).substr(0, source.find(':'))));
+    const std::string typed = as_typed(source);
+    const std::string head = lower_case(trim(std::string_view(typed).substr(0, typed.find(':'))));
     return !head.empty() && std::ranges::count(shape_names(), head) == 0 &&
            (head.find_first_of("/.") != std::string::npos ||
             reading.has_file(reading.folder / source));
-}
-
-/// Without a terminal's colours, and with blanks for the no-break spaces of a web page.
-std::string as_typed(std::string_view text) {
-    std::string plain;
-    plain.reserve(text.size());
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] == '\x1b' && text.substr(at + 1).starts_with('[')) {
-            const std::size_t last = text.find_first_not_of("0123456789;", at + 2);
-            at = last < text.size() && text[last] != '\n' ? last : at;
-        } else if (text[at] == '\xc2' && text.substr(at + 1).starts_with('\xa0')) {
-            plain += ' ';
-            ++at;
-        } else {
-            plain += text[at];
-        }
-    }
-    return plain;
 }
 
 using CaptureParser = Capture (*)(std::string_view text, std::string file);
@@ -67,6 +49,17 @@ CaptureParser parser_for(std::string_view line) {
     return begins({"switch", "hca", "ca", "rt"}) && has("\"") ? parse_ibnetdiscover : nullptr;
 }
 
+/// Whether it begins as JSON does, after any comments and a Markdown fence.
+bool is_json(std::string_view text) {
+    while (!text.empty()) {
+        const std::string_view line = pop_line(text);
+        if (!line.empty() && !line.starts_with('#') && !line.starts_with("```")) {
+            return line.starts_with('{') || line.starts_with("//") || line.starts_with("/*");
+        }
+    }
+    return false;
+}
+
 LoadedFabric parse_json_fabric(std::string_view text, const std::string& file, Reading reading) {
     if (text.substr(0, text.find('\n')).find("\"rdmalab-trace\"") != std::string::npos) {
         throw InputError(file, fmt::format("this is a trace, not a fabric; {}", formats_read));
@@ -81,48 +74,38 @@ LoadedFabric parse_json_fabric(std::string_view text, const std::string& file, R
     return loaded;
 }
 
-LoadedFabric parse_any(std::string_view text, const std::string& file, const Reading& reading) {
-    const std::string_view start = trim(text);
-    if (start.starts_with('{') || start.starts_with("//") || start.starts_with("/*")) {
-        return parse_json_fabric(text, file, reading);
-    }
-    if (start.empty()) {
+LoadedFabric parse_lines(std::string_view text, const std::string& file) {
+    if (trim(text).empty()) {
         throw InputError(file, fmt::format("the file is empty; {}", formats_read));
     }
-    const std::string plain = as_typed(text);
-    if (is_hpcc_topology(plain)) {
-        return parse_hpcc_topology(plain, file);
+    if (is_hpcc_topology(text)) {
+        return parse_hpcc_topology(text, file);
     }
-    const std::vector<std::string_view> lines = split(plain, '\n');
-    for (const std::string_view line : lines) {
-        if (const CaptureParser parser = parser_for(line)) {
-            return to_fabric(parser(plain, file));
+    std::size_t lines = 0;
+    for (std::string_view rest = text; !rest.empty();) {
+        ++lines;
+        const std::string_view line = pop_line(rest);
+        if (const CaptureParser parser = line.empty() ? nullptr : parser_for(line)) {
+            return to_fabric(parser(text, file));
         }
     }
-    const bool has_rules = start.find(':') != std::string_view::npos && start.ends_with(';');
-    throw InputError(fmt::format("{}:{}", file, lines.size() - (lines.back().empty() ? 1 : 0)),
+    if (text.find(R"("hosts")") != std::string_view::npos) {
+        throw InputError(file + ":1", "a JSON fabric is one object; remove what is around it");
+    }
+    const bool has_rules = text.find(':') != std::string_view::npos && trim(text).ends_with(';');
+    throw InputError(fmt::format("{}:{}", file, lines),
                      fmt::format("the file ends without a node, so this is not a fabric; {}",
                                  has_rules
                                      ? "give a partitions.conf as a key, as in pair:partitions=FILE"
                                      : formats_read));
 }
 
+LoadedFabric parse_any(std::string_view text, const std::string& file, const Reading& reading) {
+    return is_json(text) ? parse_json_fabric(text, file, reading)
+                         : parse_lines(as_plain_lines(text, file), file);
+}
+
 } // namespace
-
-bool Reading::has_file(const std::filesystem::path& path) const {
-    std::error_code ignored;
-    return find_file ? find_file(path) != nullptr : std::filesystem::exists(path, ignored);
-}
-
-std::string Reading::read_file(const std::filesystem::path& path) const {
-    if (!find_file) {
-        return read_text_file(path);
-    }
-    if (const std::string* text = find_file(path)) {
-        return *text;
-    }
-    throw InputError("", fmt::format("the lesson's own folder has no file '{}'", path.string()));
-}
 
 LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys, Reading reading) {
     Fabric& fabric = loaded.fabric;

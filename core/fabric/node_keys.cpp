@@ -67,13 +67,14 @@ void check_group(const CongestionSettings& given, const json::Value& settings) {
 void check_group(const Peripherals& /*given*/, const json::Value& /*settings*/) {}
 
 Mtu read_path_mtu(const json::Value& value) {
-    const std::uint64_t bytes = parse_unsigned(value.text()).value_or(0);
+    const std::uint64_t bytes = parse_size(value.text()).value_or(0);
     if (bytes >= standard_frame_mtu && !std::has_single_bit(bytes)) {
         value.fail(fmt::format("mtu is RDMA's path MTU (choices: {}); for the size of Ethernet's "
                                "frames, write frame_mtu={}",
                                join(all_names<Mtu>(), ", "), bytes));
     }
-    return read_name<Mtu>(value, "mtu");
+    const auto mtu = parse_name<Mtu>(std::to_string(bytes));
+    return mtu ? *mtu : read_name<Mtu>(value, "mtu");
 }
 
 /// What mtu, jumbo and frame_mtu ask of the frames of adapters and switches alike.
@@ -146,7 +147,8 @@ std::vector<std::string> all_node_keys_and(std::vector<std::string> more) {
 }
 
 Tech read_tech(const json::Value& value) {
-    const std::string name = lower_case(trim(value.text()));
+    std::string name = lower_case(as_typed(value.text()));
+    std::erase(name, ' ');
     return name == "infiniband"                  ? Tech::Ib
            : name == "roce2" || name == "rocev2" ? Tech::Roce
            : name == "rocev1"                    ? Tech::Roce1

@@ -1,10 +1,14 @@
 #include "core/fabric/partitions_conf.hpp"
 
 #include "core/base/errors.hpp"
-#include "core/fabric/subnets.hpp"
+#include "core/base/limits.hpp"
+#include "core/base/typed_text.hpp"
+#include "core/fabric/name_index.hpp"
+#include "core/fabric/reading.hpp"
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <set>
 
 namespace rdmalab::fabric {
@@ -44,9 +48,9 @@ std::vector<Assignment> assignments_in(std::string_view text) {
     return found;
 }
 
-/// opensm takes any beginning of a keyword for the whole.
+/// opensm takes any beginning of a keyword for the whole, though only in the keyword's letter case.
 bool abbreviates(std::string_view given, std::string_view keyword) {
-    return !given.empty() && keyword.starts_with(given);
+    return !given.empty() && equal_ignoring_case(keyword.substr(0, given.size()), given);
 }
 
 template <NamedEnum E>
@@ -72,8 +76,8 @@ std::optional<std::uint64_t> parse_c_number(std::string_view text) {
 
 class PartitionReader {
 public:
-    PartitionReader(std::string file, const Fabric& fabric, std::vector<std::string>& warnings)
-        : file_(std::move(file)), fabric_(&fabric), warnings_(&warnings) {
+    PartitionReader(std::string file, const Fabric& fabric)
+        : file_(std::move(file)), fabric_(&fabric), names_(fabric) {
         for (const Node& node : fabric.nodes) {
             for (const PortIdentity& port : node.ports) {
                 port_guids_.insert(port.guid);
@@ -81,8 +85,9 @@ public:
         }
     }
 
-    std::vector<Partition> read(std::string_view text) && {
-        for (const std::string_view line : split(text, '\n')) {
+    std::vector<Partition> read(std::string_view text, std::vector<std::string>& warnings) && {
+        while (!text.empty()) {
+            const std::string_view line = pop_line(text);
             ++line_;
             const auto pieces = split(line.substr(0, line.find('#')), ';');
             for (std::size_t i = 0; i < pieces.size(); ++i) {
@@ -99,6 +104,12 @@ public:
         if (partitions_.empty()) {
             line_ = 1;
             warn("there is no rule, so every port is a full member of the default partition");
+        }
+        for (std::string& warning : warnings_) {
+            // Several managers may name the file.
+            if (std::ranges::count(warnings, warning) == 0) {
+                warnings.push_back(std::move(warning));
+            }
         }
         return std::move(partitions_);
     }
@@ -117,11 +128,11 @@ private:
     std::string place() const { return fmt::format("{}:{}", file_, line_); }
     [[noreturn]] void fail(std::string_view cause) const { throw InputError(place(), cause); }
 
-    /// Once, though several managers read the file.
-    void warn(std::string_view oddity) {
-        std::string warning = fmt::format("{}: {}", place(), oddity);
-        if (std::ranges::find(*warnings_, warning) == warnings_->end()) {
-            warnings_->push_back(std::move(warning));
+    void warn(std::string_view oddity) { add_warning(warnings_, place(), oddity); }
+
+    void count_member() {
+        if (++members_ > limits::partition_members) {
+            fail(too_many_members());
         }
     }
 
@@ -140,7 +151,7 @@ private:
         }
         const std::vector<Assignment> items = assignments_in(text);
         for (std::size_t i = 0; i < items.size(); ++i) {
-            if (items[i].name == "mgid") {
+            if (equal_ignoring_case(items[i].name, "mgid")) {
                 read_group(std::span(items).subspan(i));
                 return;
             }
@@ -161,7 +172,7 @@ private:
                 rule.membership = *membership;
             } else if (abbreviates(flag.name, "defmember")) {
                 warn("defmember must be full, limited or both; it is ignored");
-            } else if (flag.name == "indx0") {
+            } else if (equal_ignoring_case(flag.name, "indx0")) {
                 rule.first_in_table = true;
             } else {
                 warn(fmt::format("ignored the unknown flag '{}'", flag.name));
@@ -190,23 +201,25 @@ private:
         if (pkey == PKey{}) {
             pkey = key_for(title.name);
         }
-        const auto known = std::ranges::find(partitions_, pkey, &Partition::pkey);
-        if (known != partitions_.end()) {
-            return static_cast<std::size_t>(known - partitions_.begin());
+        const auto [place, is_new] = places_.try_emplace(pkey, partitions_.size());
+        if (is_new) {
+            partitions_.push_back({.name = std::string(title.name), .pkey = pkey});
+            named_.try_emplace(partitions_.back().name, pkey);
         }
-        partitions_.push_back({.name = std::string(title.name), .pkey = pkey});
-        return partitions_.size() - 1;
+        return place->second;
     }
 
     /// For a rule without one: that of the partition with its name, or the lowest that is free.
-    PKey key_for(std::string_view name) const {
-        const auto known = std::ranges::find(partitions_, name, &Partition::name);
-        if (name == "Default" || (!name.empty() && known != partitions_.end())) {
-            return name == "Default" ? default_partition : known->pkey;
+    PKey key_for(std::string_view name) {
+        if (equal_ignoring_case(name, "Default")) {
+            return default_partition;
         }
-        for (PKey pkey{1}; pkey < default_partition; ++pkey.value) {
-            if (std::ranges::find(partitions_, pkey, &Partition::pkey) == partitions_.end()) {
-                return pkey;
+        if (const auto known = named_.find(name); !name.empty() && known != named_.end()) {
+            return known->second;
+        }
+        for (; lowest_free_ < default_partition; ++lowest_free_.value) {
+            if (!places_.contains(lowest_free_)) {
+                return lowest_free_;
             }
         }
         fail("no P_Key is left for this partition");
@@ -242,11 +255,21 @@ private:
                                 flag.name));
             }
         }
+        count_member();
         partitions_[rule_->partition].groups.push_back(group);
     }
 
+    /// In capitals, a word means what it does to opensm. Otherwise it may be the host "a" or
+    /// "self", and a slip such as "s" must not pass for SELF.
+    bool may_be_keyword(std::string_view word) const {
+        const bool in_capitals =
+            std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+        return in_capitals || (word.size() > 2 && !names_.has(word));
+    }
+
     void read_member(const Assignment& item) {
-        if (item.name.empty() || abbreviates(item.name, "NONE")) {
+        const bool is_keyword = may_be_keyword(item.name);
+        if (item.name.empty() || (is_keyword && abbreviates(item.name, "NONE"))) {
             return;
         }
         PartitionMember member{.membership = rule_->membership,
@@ -260,12 +283,14 @@ private:
             member.membership = membership.value_or(Membership::Limited);
         }
         std::vector<PartitionMember>& members = partitions_[rule_->partition].members;
-        if (const auto group = abbreviated<PortGroup>(item.name)) {
+        if (const auto group = abbreviated<PortGroup>(item.name); group && is_keyword) {
+            count_member();
             member.ports = *group;
             members.push_back(member);
             return;
         }
         for (const Guid guid : guids_of(item.name)) {
+            count_member();
             member.ports = guid;
             members.push_back(member);
         }
@@ -287,7 +312,7 @@ private:
 
     std::vector<PortRef> ports_named(std::string_view name) const {
         try {
-            return ports_called(*fabric_, name);
+            return names_.find_ports(name);
         } catch (const InputError&) {
             fail(fmt::format(
                 "'{}' is not a port's GUID, a host or node of the fabric, or one of {}{}", name,
@@ -300,11 +325,16 @@ private:
 
     std::string file_;
     const Fabric* fabric_;
-    std::vector<std::string>* warnings_;
+    NameIndex names_;
+    std::vector<std::string> warnings_;
     std::set<Guid> port_guids_;
     std::size_t line_ = 0;
     std::optional<Rule> rule_;
     std::vector<Partition> partitions_;
+    std::map<PKey, std::size_t> places_;
+    std::map<std::string, PKey, std::less<>> named_;
+    PKey lowest_free_{1};
+    std::size_t members_ = 0;
 };
 
 std::string flags_text(const GroupFlags& flags, const GroupFlags& inherited) {
@@ -321,7 +351,12 @@ std::string flags_text(const GroupFlags& flags, const GroupFlags& inherited) {
 
 std::vector<Partition> parse_partitions(std::string_view text, const std::string& file,
                                         const Fabric& fabric, std::vector<std::string>& warnings) {
-    return PartitionReader(file, fabric, warnings).read(text);
+    return PartitionReader(file, fabric).read(as_plain_lines(text, file), warnings);
+}
+
+std::string too_many_members() {
+    return fmt::format("the partitions have more members than the limit of {}",
+                       limits::partition_members);
 }
 
 std::vector<std::string> partition_lines(const std::vector<Partition>& partitions) {

@@ -14,4 +14,6 @@ std::vector<Partition> parse_partitions(std::string_view text, const std::string
 /// What opensm and `parse_partitions` read as the same partitions.
 std::vector<std::string> partition_lines(const std::vector<Partition>& partitions);
 
+std::string too_many_members();
+
 } // namespace rdmalab::fabric

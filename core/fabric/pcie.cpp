@@ -1,6 +1,7 @@
 #include "core/fabric/pcie.hpp"
 
 #include "core/base/json_codec.hpp"
+#include "core/base/typed_text.hpp"
 
 #include <array>
 #include <bit>
@@ -46,7 +47,7 @@ std::string to_text(PcieSlot slot) {
 }
 
 std::optional<PcieSlot> parse_pcie_slot(std::string_view text) {
-    std::string given = lower_case(text);
+    std::string given = lower_case(as_typed(text));
     std::erase(given, ' ');
     for (std::size_t generation = 1; generation <= pcie_generations.size(); ++generation) {
         for (std::size_t width = 0; width < pcie_ack_intervals.size(); ++width) {

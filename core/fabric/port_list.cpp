@@ -15,6 +15,7 @@ public:
     void add(const std::vector<PortLine>& lines) && {
         for (const PortLine& line : lines) {
             CapturedNode& node = note(line.port, line.line);
+            capture_->check_port_lines(line.line, node);
             if (line.peer) {
                 node.ports.push_back({.line = line.line,
                                       .number = line.port.number,
@@ -43,7 +44,7 @@ private:
     CapturedNode& note(const ListedPort& port, std::size_t line) {
         const auto [place, is_new] = places_.try_emplace(port.guid, capture_->nodes.size());
         if (is_new) {
-            const bool is_managed = port.description.starts_with("MF0;");
+            const bool is_managed = equal_ignoring_case(port.description.substr(0, 4), "MF0;");
             capture_->nodes.push_back(
                 {.line = line,
                  .kind = port.kind.value_or(is_managed ? NodeKind::Switch : NodeKind::Adapter),
@@ -53,6 +54,7 @@ private:
                  .port_count = port.number,
                  .identity = {port.guid, port.lid}});
             kind_is_stated_.push_back(port.kind.has_value());
+            capture_->check_counts(line, 0);
         }
         CapturedNode& node = capture_->nodes[place->second];
         // Only a switch has one GUID for several ports.
@@ -142,6 +144,7 @@ Capture parse_ibnetdiscover_ports(std::string_view text, std::string file) {
         const auto port = read_typed_port(in);
         if (port) {
             read_ports_line(in, lines.emplace_back(PortLine{in.line(), *port}));
+            capture.check_counts(in.line(), lines.size());
         }
         return port.has_value();
     });

@@ -1,9 +1,10 @@
 #include "core/fabric/profile.hpp"
 
+#include "core/base/file_format.hpp"
 #include "core/base/json_codec.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/fabric/field_keys.hpp"
 #include "core/fabric/reading.hpp"
-#include "core/fabric/settings.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,8 @@ namespace rdmalab::fabric {
 namespace {
 
 using namespace std::string_view_literals;
+
+constexpr FileFormat profile_format{"rdmalab-profile", 1};
 
 struct ProfileFile {
     std::string_view path;
@@ -85,11 +88,16 @@ void check_profile_value(const json::Value& json, std::string_view key, const T&
         if (value.empty()) {
             json.fail(fmt::format("{} must list at least one", key));
         }
+        // A trace may give a value by its code, but the model knows only those with a name.
+        for (const json::Value& entry : json.array()) {
+            read_name<typename T::value_type>(entry, key);
+        }
     }
 }
 
 Profile read_profile(std::string name, const json::Value& file, const std::vector<Profile>& bases) {
-    std::vector<std::string> keys{"name", "about", "base", "sources"};
+    profile_format.check(file);
+    std::vector<std::string> keys{"format", "version", "name", "about", "base", "sources"};
     for (const std::string_view key : split(Profile::field_list, ',')) {
         keys.emplace_back(key);
     }
@@ -108,7 +116,11 @@ Profile read_profile(std::string name, const json::Value& file, const std::vecto
     profile.visit_fields([&](std::string_view key, auto& field) {
         if (const json::Value* entry = file.find(key)) {
             const json::Value& value = vouched_value(*entry, key, file.find("sources"));
-            json::decode(value, field);
+            if constexpr (std::is_same_v<decltype(field), std::uint32_t&>) {
+                read_field(value, key, field);
+            } else {
+                json::decode(value, field);
+            }
             check_profile_value(value, key, field);
         } else if (base == nullptr) {
             file.fail(fmt::format(
@@ -155,12 +167,12 @@ Profile find_profile(std::string_view name, std::string_view place, const Readin
     if (const Profile* found = find_built_in(built_in_profiles(), name)) {
         return *found;
     }
-    const std::filesystem::path path(name);
-    if (!path.has_parent_path() && !path.has_extension() && !reading.has_file(path)) {
+    const std::filesystem::path path = reading.folder / name;
+    if (name.find_first_of("/.") == std::string_view::npos && !reading.has_file(path)) {
         throw InputError(place, unknown_choice("adapter", name, profile_names()) +
                                     "; or give the path of a profile");
     }
-    return read_profile(std::string(name), json::parse(reading.read_file(path), name),
+    return read_profile(path.string(), json::parse(reading.read_file(path), path.string()),
                         built_in_profiles());
 }
 

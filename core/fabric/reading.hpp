@@ -29,4 +29,8 @@ LoadedFabric load(const std::string& source, Reading reading);
 LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys, Reading reading);
 Profile find_profile(std::string_view name, std::string_view place, const Reading& reading);
 
+/// Adds "PLACE: ODDITY", unless there are so many already that nobody would read it.
+void add_warning(std::vector<std::string>& warnings, std::string_view place,
+                 std::string_view oddity);
+
 } // namespace rdmalab::fabric

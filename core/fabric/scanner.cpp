@@ -49,16 +49,16 @@ std::uint64_t Scanner::hexadecimal(std::string_view what, std::uint64_t most) {
 }
 
 PortNumber Scanner::port() {
-    return static_cast<PortNumber>(number("a port number", 1, most_ports));
+    return static_cast<PortNumber>(number("a port number", 1, limits::node_ports));
 }
 
 Lid Scanner::lid() {
     const std::uint64_t value = number("a LID", 0, UINT16_MAX);
-    if (value > most_lids && value != permissive_lid.value) {
+    if (value > limits::lids && value != permissive_lid.value) {
         capture_->fail(line_, fmt::format("LID {} is a multicast address; a port's is at most {}",
-                                          value, most_lids));
+                                          value, limits::lids));
     }
-    return value <= most_lids ? id_at<Lid>(value) : Lid{};
+    return value <= limits::lids ? id_at<Lid>(value) : Lid{};
 }
 
 void Scanner::fail(std::string_view expected) const {

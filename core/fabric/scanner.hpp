@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/typed_text.hpp"
 #include "core/fabric/capture.hpp"
 
 namespace rdmalab::fabric {
@@ -47,9 +48,9 @@ private:
 /// Gives `read` each line that says something. One for which that returns false gets a warning.
 template <class Read>
 void scan_lines(Capture& capture, std::string_view text, Read read) {
-    std::size_t number = 0;
-    for (const std::string_view line : split(text, '\n')) {
-        Scanner in(capture, ++number, line);
+    for (std::size_t number = 1; !text.empty(); ++number) {
+        const std::string_view line = pop_line(text);
+        Scanner in(capture, number, line);
         const bool is_progress = in.at("DR path ") && line.find(" -> ") != std::string_view::npos;
         if (!line.empty() && !is_progress && !read(in) && !line.starts_with('#')) {
             capture.warn(number, fmt::format("ignored a line that is no record: '{:.60}'", line));

@@ -1,18 +1,35 @@
 #include "core/fabric/settings.hpp"
 
+#include "core/base/limits.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <limits>
 
 namespace rdmalab::fabric {
+namespace {
 
-Settings parse_settings(std::string_view text, std::string_view place) {
+/// A Chinese keyboard has wider ones. The rest stays as it is, since a value may be a path.
+std::string with_plain_delimiters(std::string_view typed) {
+    std::string text(typed);
+    for (const std::string_view wide : {"：", "，", "＝"}) {
+        for (auto at = text.find(wide); at != std::string::npos; at = text.find(wide, at)) {
+            text.replace(at, wide.size(), as_typed(wide));
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+Settings parse_settings(std::string_view typed, std::string_view place) {
     const json::Origin origin{.file = std::make_shared<const std::string>(place)};
+    const std::string plain = with_plain_delimiters(typed);
+    const std::string_view text = plain;
     const std::size_t colon = text.find(':');
     Settings settings{.kind = lower_case(trim(text.substr(0, colon))),
                       .values = json::Value(json::Object{}, origin)};
+    std::ranges::replace(settings.kind, '_', '-');
     if (colon == std::string_view::npos) {
         return settings;
     }
@@ -21,6 +38,12 @@ Settings parse_settings(std::string_view text, std::string_view place) {
             continue;
         }
         const std::size_t equals = piece.find('=');
+        if (equals == std::string_view::npos && piece.find_first_of("0123456789") == 0) {
+            settings.values.fail(
+                fmt::format("'{}' has no key; a comma ends a value, so write 1.5 for a fraction, "
+                            "1500 for thousands and 3+4 for a list",
+                            piece));
+        }
         if (equals == std::string_view::npos || equals + 1 == piece.size()) {
             settings.values.fail(fmt::format("'{}' has no value; write key=value", piece));
         }
@@ -37,7 +60,7 @@ Settings parse_settings(std::string_view text, std::string_view place) {
 
 std::uint64_t read_count(const json::Value& value, std::string_view key, std::uint64_t least,
                          std::uint64_t most) {
-    const auto count = parse_unsigned(value.text());
+    const auto count = parse_whole(value.text());
     if (!count || *count < least || *count > most) {
         value.fail(most == UINT64_MAX
                        ? fmt::format("{} must be a whole number from {} up, not '{}'", key, least,
@@ -69,10 +92,8 @@ double read_probability(const json::Value& value, std::string_view key) {
     return probability;
 }
 
-std::pair<double, std::string_view> split_number(std::string_view text) {
-    double number = std::numeric_limits<double>::quiet_NaN();
-    const char* stop = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-    return {number, trim(text.substr(stop - text.data()))};
+bool says(const json::Value& value, std::string_view word) {
+    return equal_ignoring_case(trim(value.text()), word);
 }
 
 json::Array read_list(const json::Value& value) {
@@ -82,15 +103,22 @@ json::Array read_list(const json::Value& value) {
     if (!value.is<std::string>()) {
         return {value};
     }
+    if (value.string().size() > limits::line_bytes) {
+        value.fail(line_too_long());
+    }
+    json::Value placed = value;
+    placed.data() = nullptr;
     json::Array items;
     for (const std::string_view piece : split(value.string(), '+')) {
-        items.emplace_back(value).data() = std::string(piece);
+        items.emplace_back(placed).data() = std::string(piece);
     }
     return items;
 }
 
 json::Value dealt(const json::Value& list, std::string_view key, std::size_t turn) {
-    const json::Array choices = read_list(list);
+    // A list may have an entry for each host, and so is not copied for each.
+    const json::Array pieces = list.is<json::Array>() ? json::Array{} : read_list(list);
+    const json::Array& choices = list.is<json::Array>() ? list.array() : pieces;
     if (choices.empty()) {
         list.fail(fmt::format("the list for '{}' is empty", key));
     }

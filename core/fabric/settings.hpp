@@ -7,6 +7,7 @@
 #include "core/base/json.hpp"
 #include "core/base/names.hpp"
 #include "core/base/text.hpp"
+#include "core/base/typed_text.hpp"
 #include "core/base/units.hpp"
 
 namespace rdmalab::fabric {
@@ -18,7 +19,7 @@ struct Settings {
 };
 
 /// `place` begins every complaint about the settings.
-Settings parse_settings(std::string_view text, std::string_view place);
+Settings parse_settings(std::string_view typed, std::string_view place);
 
 std::uint64_t read_count(const json::Value& value, std::string_view key, std::uint64_t least,
                          std::uint64_t most);
@@ -29,8 +30,8 @@ Duration read_duration(const json::Value& value, std::string_view key, Duration 
 /// As "1%" or "0.01".
 double read_probability(const json::Value& value, std::string_view key);
 
-/// The number at the start of `text`, or NaN; and what follows it.
-std::pair<double, std::string_view> split_number(std::string_view text);
+/// Whether it is that word, in any letter case and with any blanks around it.
+bool says(const json::Value& value, std::string_view word);
 
 /// A list's entries; or for a string, as a shape has to give, its pieces between plus signs.
 json::Array read_list(const json::Value& value);

@@ -54,21 +54,22 @@ Plan loop(const json::Value& /*settings*/) {
 }
 
 Plan star(const json::Value& settings) {
-    return {
-        .hosts = size_key(settings, "hosts", 4, 1, most_ports), .switches = {"s0"}, .leaves = 1};
+    return {.hosts = size_key(settings, "hosts", 4, 1, limits::node_ports),
+            .switches = {"s0"},
+            .leaves = 1};
 }
 
 /// Half of the hosts on each of two switches, with one link between those.
 Plan dumbbell(const json::Value& settings) {
-    return {.hosts = size_key(settings, "hosts", 4, 2, 2 * (most_ports - std::size_t{1})),
+    return {.hosts = size_key(settings, "hosts", 4, 2, 2 * (limits::node_ports - 1)),
             .switches = {"s0", "s1"},
             .leaves = 2,
             .uplinks = {{0, 1}}};
 }
 
 Plan ring(const json::Value& settings) {
-    const std::size_t given = size_key(settings, "switches", 0, 2, most_lids);
-    Plan plan{.hosts = size_key(settings, "hosts", given != 0 ? given : 5, 2, most_lids)};
+    const std::size_t given = size_key(settings, "switches", 0, 2, limits::lids);
+    Plan plan{.hosts = size_key(settings, "hosts", given != 0 ? given : 5, 2, limits::lids)};
     plan.leaves = given != 0 ? given : plan.hosts;
     plan.add_switches("s", plan.leaves);
     for (std::size_t i = 0; i < plan.leaves; ++i) {
@@ -78,10 +79,10 @@ Plan ring(const json::Value& settings) {
 }
 
 Plan leaf_spine(const json::Value& settings) {
-    Plan plan{.leaves = size_key(settings, "leaves", 4, 1, most_ports)};
-    plan.hosts = size_key(settings, "hosts", 2 * plan.leaves, 1, most_lids);
+    Plan plan{.leaves = size_key(settings, "leaves", 4, 1, limits::node_ports)};
+    plan.hosts = size_key(settings, "hosts", 2 * plan.leaves, 1, limits::lids);
     plan.add_switches("leaf", plan.leaves);
-    plan.add_switches("spine", size_key(settings, "spines", 2, 1, most_ports));
+    plan.add_switches("spine", size_key(settings, "spines", 2, 1, limits::node_ports));
     for (std::size_t leaf = 0; leaf < plan.leaves; ++leaf) {
         for (std::size_t spine = plan.leaves; spine < plan.switches.size(); ++spine) {
             plan.uplinks.emplace_back(leaf, spine);
@@ -117,7 +118,7 @@ Plan dragonfly(const json::Value& settings) {
     const std::size_t groups = size_key(settings, "groups", 3, 1, 256);
     const std::size_t routers = size_key(settings, "routers", 2, 1, 64);
     Plan plan{.leaves = groups * routers};
-    plan.hosts = size_key(settings, "hosts", 2 * plan.leaves, 1, most_lids);
+    plan.hosts = size_key(settings, "hosts", 2 * plan.leaves, 1, limits::lids);
     for (std::size_t group = 0; group < groups; ++group) {
         const std::size_t first = plan.add_switches(fmt::format("g{}r", group), routers);
         for (std::size_t a = first; a < first + routers; ++a) {
@@ -207,9 +208,7 @@ public:
             settings_->fail(
                 fmt::format("a host needs a port for each of the {} subnets", subnets_));
         }
-        if (plan_.hosts * adapters_ * ports_ + plan_.switches.size() * subnets_ > most_lids) {
-            settings_->fail(too_many_lids());
-        }
+        check_size();
         for (std::size_t i = 0; i < plan_.hosts; ++i) {
             const HostId host = add_host(*fabric_, fmt::format("h{}", i));
             for (std::size_t adapter = 0; adapter < adapters_; ++adapter) {
@@ -229,6 +228,26 @@ public:
 private:
     static constexpr std::size_t most_in_host = 16;
 
+    void check_size() const {
+        std::vector<std::size_t> cabled(plan_.switches.size());
+        for (std::size_t host = 0; host < plan_.hosts && !cabled.empty(); ++host) {
+            cabled[host * plan_.leaves / plan_.hosts] +=
+                (adapters_ * ports_ + subnets_ - 1) / subnets_;
+        }
+        for (const auto& [a, b] : plan_.uplinks) {
+            ++cabled[a];
+            ++cabled[b];
+        }
+        Tally tally;
+        tally.add(NodeKind::Adapter, ports_, plan_.hosts * adapters_);
+        for (const std::size_t ports : cabled) {
+            tally.add(NodeKind::Switch, std::max(ports, plan_.fewest_ports), subnets_);
+        }
+        if (const auto excess = tally.excess()) {
+            settings_->fail(*excess);
+        }
+    }
+
     /// Counted through all adapters.
     PortRef adapter_port(std::size_t index) const {
         return {id_at<NodeId>(index / ports_), static_cast<PortNumber>(index % ports_ + 1)};
@@ -238,10 +257,10 @@ private:
         const std::size_t at = subnet * plan_.switches.size() + index;
         const NodeId id = id_at<NodeId>(plan_.hosts * adapters_ + at);
         Node& node = fabric_->nodes[id.value];
-        if (used_[at] == most_ports) {
+        if (used_[at] == limits::node_ports) {
             settings_->fail(
                 fmt::format("'{}' would need more than the {} ports that a switch can have",
-                            node.name, most_ports));
+                            node.name, limits::node_ports));
         }
         ++used_[at];
         node.ports.resize(std::max(node.ports.size(), used_[at] + std::size_t{1}));

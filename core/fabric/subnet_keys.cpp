@@ -1,8 +1,10 @@
 #include "core/fabric/subnet_keys.hpp"
 
+#include "core/base/limits.hpp"
 #include "core/fabric/aliases.hpp"
 #include "core/fabric/partitions_conf.hpp"
 #include "core/fabric/settings.hpp"
+#include "core/fabric/subnets.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -21,7 +23,7 @@ std::vector<std::string> manager_keys_and(std::vector<std::string> more) {
 }
 
 bool says_none(const json::Value& value) {
-    return value.is<std::nullptr_t>() || equal_ignoring_case(value.text(), "none");
+    return value.is<std::nullptr_t>() || says(value, "none");
 }
 
 std::uint8_t read_byte(const json::Value& value, std::string_view key, std::uint8_t most) {
@@ -30,7 +32,7 @@ std::uint8_t read_byte(const json::Value& value, std::string_view key, std::uint
 
 /// Also by the names that opensm has for its engines.
 Routing read_routing(const json::Value& value) {
-    const std::string name = lower_case(value.text());
+    const std::string name = lower_case(trim(value.text()));
     return name == "minhop"  ? Routing::MinHop
            : name == "updn"  ? Routing::UpDown
            : name == "ftree" ? Routing::FatTree
@@ -87,7 +89,7 @@ std::vector<LaneWeight> read_weights(const json::Value& value, std::string_view 
 
 void read_qos(const json::Value& settings, Qos& qos) {
     if (const json::Value* lanes = settings.find("lanes")) {
-        const std::uint64_t count = parse_unsigned(lanes->text()).value_or(0);
+        const std::uint64_t count = parse_whole(lanes->text()).value_or(0);
         if (count > last_lane || (count != last_lane && !std::has_single_bit(count))) {
             lanes->fail(fmt::format("lanes must be 1, 2, 4, 8 or 15, not '{}'", lanes->text()));
         }
@@ -120,7 +122,7 @@ std::vector<Partition> read_partitions(const json::Value& value, const Fabric& f
         return {};
     }
     if (!value.is<json::Array>()) {
-        const std::filesystem::path path = reading.folder / value.string();
+        const std::filesystem::path path = reading.folder / trim(value.string());
         return parse_partitions(reading.read_file(path), path.string(), fabric, reading.warnings);
     }
     std::string text;
@@ -130,6 +132,29 @@ std::vector<Partition> read_partitions(const json::Value& value, const Fabric& f
     return parse_partitions(text, value.place() + ": partitions", fabric, reading.warnings);
 }
 
+/// To each manager those of its entry, or else those of all, which are read only once.
+void give_partitions(const json::Value& settings, const json::Array& entries, Fabric& fabric,
+                     Reading& reading) {
+    const json::Value* shared = settings.find("partitions");
+    const auto of_all =
+        shared != nullptr ? read_partitions(*shared, fabric, reading) : std::vector<Partition>{};
+    std::size_t members = 0;
+    for (std::size_t i = 0; i < fabric.managers.size(); ++i) {
+        const json::Value* own = i < entries.size() ? entries[i].find("partitions") : nullptr;
+        if (own == nullptr && shared == nullptr) {
+            continue;
+        }
+        fabric.managers[i].partitions =
+            own != nullptr ? read_partitions(*own, fabric, reading) : of_all;
+        for (const Partition& partition : fabric.managers[i].partitions) {
+            members += std::max<std::size_t>(partition.members.size() + partition.groups.size(), 1);
+        }
+        if (members > limits::partition_members) {
+            (own != nullptr ? own : shared)->fail(too_many_members());
+        }
+    }
+}
+
 /// The `turn`th of a list, whose last entry holds for all that follow.
 json::Value in_turn(const json::Value& value, std::size_t turn) {
     const json::Array entries = read_list(value);
@@ -137,7 +162,7 @@ json::Value in_turn(const json::Value& value, std::size_t turn) {
 }
 
 void read_manager_keys(const json::Value& settings, ManagerSettings& manager, std::size_t turn,
-                       const Fabric& fabric, Reading& reading) {
+                       const Fabric& fabric) {
     if (const json::Value* priority = settings.find("priority")) {
         manager.priority = read_byte(in_turn(*priority, turn), "priority", highest_priority);
     }
@@ -157,11 +182,8 @@ void read_manager_keys(const json::Value& settings, ManagerSettings& manager, st
         manager.lmc = read_byte(*lmc, "lmc", highest_lmc);
     }
     if (const json::Value* sweep = settings.find("sweep")) {
-        const bool never = says_none(*sweep) || sweep->text() == "0";
-        manager.sweep_interval = never ? Duration{} : read_duration(*sweep, "sweep", 24h);
-    }
-    if (const json::Value* partitions = settings.find("partitions")) {
-        manager.partitions = read_partitions(*partitions, fabric, reading);
+        manager.sweep_interval =
+            says_none(*sweep) ? Duration{} : read_duration(*sweep, "sweep", 24h);
     }
     if (const json::Value* hoq = settings.find("hoq")) {
         manager.leaf_hoq_life = manager.hoq_life = read_lifetime(*hoq, "hoq");
@@ -188,6 +210,9 @@ void place_managers(const json::Array& entries, Fabric& fabric) {
         if (std::ranges::count(fabric.managers, manager.port, &ManagerSettings::port) != 0) {
             name.fail(fmt::format("'{}' has a subnet manager already, and a port holds only one",
                                   fabric.name_of(manager.port)));
+        }
+        if (fabric.managers.size() == limits::subnet_managers) {
+            name.fail(too_many_managers());
         }
         fabric.managers.push_back(manager);
     }
@@ -238,11 +263,12 @@ void read_subnet_keys(const json::Value& settings, Fabric& fabric, Reading& read
         place_managers(entries, fabric);
     }
     for (std::size_t i = 0; i < fabric.managers.size(); ++i) {
-        read_manager_keys(settings, fabric.managers[i], i, fabric, reading);
+        read_manager_keys(settings, fabric.managers[i], i, fabric);
         if (i < entries.size()) {
-            read_manager_keys(entries[i], fabric.managers[i], 0, fabric, reading);
+            read_manager_keys(entries[i], fabric.managers[i], 0, fabric);
         }
     }
+    give_partitions(settings, entries, fabric, reading);
     for (const std::string& key : manager_keys_and({})) {
         if (const json::Value* value = settings.find(key);
             value != nullptr && fabric.managers.empty()) {

@@ -1,5 +1,6 @@
 #include "core/fabric/subnets.hpp"
 
+#include "core/base/errors.hpp"
 #include "core/fabric/builder.hpp"
 #include "core/fabric/negotiation.hpp"
 #include "core/fabric/port_sets.hpp"
@@ -57,8 +58,17 @@ std::vector<PortRef> ports_called(const Fabric& fabric, std::string_view name) {
     return ports;
 }
 
+std::string too_many_managers() {
+    return fmt::format("there are more InfiniBand subnets or managers than the limit of {}",
+                       limits::subnet_managers);
+}
+
 void add_usual_managers(Fabric& fabric, std::optional<PortRef> preferred) {
-    for (const std::vector<PortRef>& ports : subnets_of(fabric)) {
+    const std::vector<std::vector<PortRef>> subnets = subnets_of(fabric);
+    if (subnets.size() > limits::subnet_managers) {
+        throw InputError(fabric.name, too_many_managers());
+    }
+    for (const std::vector<PortRef>& ports : subnets) {
         const bool has_preferred = preferred && std::ranges::binary_search(ports, *preferred);
         fabric.managers.push_back({.port = has_preferred ? *preferred : ports.front()});
     }

@@ -20,5 +20,6 @@ PortRef addressed_port(const Fabric& fabric, PortRef end);
 /// Gives each subnet a manager: on `preferred` in its subnet, and elsewhere on the first port of a
 /// host, or else in a switch.
 void add_usual_managers(Fabric& fabric, std::optional<PortRef> preferred = {});
+std::string too_many_managers();
 
 } // namespace rdmalab::fabric

@@ -1,6 +1,6 @@
 // From parameters as they were typed to a plan.
 
-#include "core/fabric/settings.hpp"
+#include "core/base/typed_text.hpp"
 #include "lessons/compare/fabrics.hpp"
 
 #include <fmt/core.h>
@@ -111,7 +111,7 @@ std::optional<double> read_message_size(std::string_view word) {
 }
 
 std::optional<double> read_chance_of_loss(std::string_view word) {
-    const auto [number, unit] = fabric::split_number(word);
+    const auto [number, unit] = split_number(word);
     const double chance = unit == "%" ? number / 100 : number;
     return (unit.empty() || unit == "%") && chance >= 0 && chance <= 0.5 ? std::optional(chance)
                                                                          : std::nullopt;

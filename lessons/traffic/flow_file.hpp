@@ -5,8 +5,8 @@
 
 namespace rdmalab::traffic {
 
-/// Flows from a CSV file; docs/reference/traffic.md has the format. Everything here throws
-/// InputError, with the file and the line.
+/// Flows from a CSV file, or from HPCC's flow.txt; docs/reference/traffic.md has the formats.
+/// Everything here throws InputError, with the file and the line.
 class FlowFile {
 public:
     /// `usual` gives what a row leaves open.
@@ -27,6 +27,7 @@ private:
     };
 
     std::string file_;
+    bool is_hpcc_ = false;
     std::vector<Entry> entries_;
     std::vector<std::string> warnings_;
 };

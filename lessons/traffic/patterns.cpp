@@ -1,6 +1,7 @@
 #include "lessons/traffic/patterns.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/limits.hpp"
 #include "sim/engine/random.hpp"
 
 #include <fmt/core.h>
@@ -10,19 +11,18 @@
 namespace rdmalab::traffic {
 namespace {
 
-/// Beyond this, the list alone would take gigabytes.
-constexpr std::size_t most_pattern_flows = std::size_t{1} << 22U;
-
 void check_size(Pattern pattern, std::size_t hosts, std::size_t flows) {
     if (hosts < 2) {
         throw InputError(to_text(pattern), fmt::format("it takes 2 hosts or more, and there {}",
                                                        hosts == 1 ? "is only 1" : "are none"));
     }
-    if (flows > most_pattern_flows) {
+    const std::size_t most =
+        pattern == Pattern::RingAllReduce ? limits::flows : limits::connections;
+    if (flows > most) {
         throw InputError(to_text(pattern),
                          fmt::format("among {} hosts it is {} flows, and the most is {}; let fewer "
                                      "take part with --senders",
-                                     hosts, flows, most_pattern_flows));
+                                     hosts, flows, most));
     }
 }
 

@@ -16,9 +16,29 @@ struct SheetRow {
     bool is_comment = false;
 };
 
-/// CSV as spreadsheets write it, without its empty rows. With a space as the separator, any run of
-/// blanks is one. Throws InputError for a quotation mark that is never closed.
-std::vector<SheetRow> read_sheet(std::string_view text, char separator, std::string_view file);
+/// CSV as spreadsheets write it, a row at a time. With a space as the separator, any run of blanks
+/// is one. A copy reads on from the same place.
+class Sheet {
+public:
+    Sheet(std::string_view text, char separator, std::string_view file)
+        : text_(text), separator_(separator), file_(file) {}
+
+    char separator() const { return separator_; }
+    /// The next that is not empty. Throws InputError for a quotation mark that is never closed.
+    std::optional<SheetRow> next_row();
+
+private:
+    SheetRow take_row();
+    std::string take_cell(bool may_be_quoted);
+    std::string take_quoted();
+    char take();
+    bool at_cell_end() const;
+
+    std::string_view text_;
+    char separator_;
+    std::string_view file_;
+    std::size_t line_ = 1;
+};
 
 /// "1,000,000", "1 000 000" or "1,5 MB" with only a decimal point, if any. Where a comma may be a
 /// decimal one, "1,500" and "1.500" could each mean two things: for those it returns nothing.

@@ -1,5 +1,6 @@
 #include "lessons/traffic/traffic.hpp"
 
+#include "core/base/limits.hpp"
 #include "sim/engine/pulse.hpp"
 #include "sim/flow/flow_engine.hpp"
 #include "sim/operator.hpp"
@@ -13,9 +14,6 @@
 
 namespace rdmalab::traffic {
 namespace {
-
-/// Each takes two QPs or sockets, and some kilobytes.
-constexpr std::size_t most_connections = 300'000;
 
 std::optional<std::string> flaw_of(const std::vector<Flow>& flows, std::size_t place,
                                    std::size_t hosts) {
@@ -65,10 +63,10 @@ void check_flows(const std::vector<Flow>& flows, const fabric::Fabric& fabric,
     }
     const auto connections = static_cast<std::size_t>(
         std::ranges::count_if(flows, [](const Flow& flow) { return !flow.connection; }));
-    if (connections > most_connections) {
+    if (connections > limits::connections) {
         throw InputError("traffic", fmt::format("these flows need {} connections, and the most is "
                                                 "{}; let fewer hosts take part with --senders",
-                                                connections, most_connections));
+                                                connections, limits::connections));
     }
 }
 

@@ -1,6 +1,12 @@
+#include "core/base/file_format.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json_codec.hpp"
 #include "tests/support/support.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 
 namespace rdmalab::test {
 namespace {
@@ -26,6 +32,20 @@ TEST_CASE("times and sizes are read as people type them") {
         CHECK_FALSE(parse_duration(bad));
     }
     CHECK(to_text(Duration(1'234'567)) == "1.235 us");
+}
+
+TEST_CASE("a size is binary or decimal as in GNU's tools, and never a part of a byte") {
+    for (const std::string_view text : {"64K", "64 kib", "64\u00a0KiB\u3000", "65536 bytes",
+                                        "65536.0", "6.5536E+04", "65.536kB"}) {
+        CHECK(parse_size(text) == 65536);
+    }
+    CHECK(parse_size("64KB") == 64'000);
+    for (const std::string_view bad : {"", "B", "1.5", "2.000", "1,500", "-1", "nan", "1e30"}) {
+        CHECK_FALSE(parse_size(bad));
+    }
+    CHECK(parse_duration("3 usec") == Duration(3us));
+    CHECK(parse_duration("2min") == Duration(120s));
+    CHECK(parse_duration("0.0") == Duration{});
 }
 
 TEST_CASE("a deadline never overflows") {
@@ -57,6 +77,38 @@ TEST_CASE("JSON may have comments, trailing commas and any letter case") {
     CHECK(record.small == 16);
     CHECK(record.wait == Duration(2us));
     CHECK(record.words == std::vector<std::string>{"a,]", "//"});
+}
+
+TEST_CASE("JSON may be pasted from a chat, a web page or Python") {
+    const json::Value pasted =
+        json::parse("```json\n｛\u00a0\" On \"：True， # yes\n\"n\": \" 2.5\", \"m\": 1E3, "
+                    "\"text\": \"True，\u00a0# /*\"，｝\n```\n",
+                    "f");
+    CHECK(pasted.at("on").boolean());
+    CHECK(pasted.at("n").number() == 2.5);
+    CHECK(pasted.at("m").whole() == 1000);
+    CHECK(pasted.at("text").string() == "True，\u00a0# /*");
+    CHECK(pasted.at("text").place() == "f:3");
+    CHECK(complaint_about("/*\n*/{“small”: 1}") ==
+          "f.json:2: bad JSON: write a plain \" in place of “");
+    CHECK(complaint_about("{'small': 1}") == Containing{"in place of '"});
+    CHECK(complaint_about("{} /* cut") == Containing{"bad JSON"});
+    CHECK(complaint_about(R"({"small": 1.5})") == Containing{"expected a whole number"});
+    CHECK(complaint_about(R"({"small": 1, " small": 2})") == Containing{"given twice"});
+}
+
+TEST_CASE("a newer format is refused by name") {
+    constexpr FileFormat format{"rdmalab-test", 2};
+    const auto checked = [&](std::string_view text) {
+        return format.check(json::parse(text, "f"));
+    };
+    CHECK(checked("{}") == 1);
+    CHECK(checked(dump(format.header())) == 2);
+    CHECK(error_of<NewerFormat>([&] { checked(R"({"version": 3})"); }) ==
+          "f:1: made by a newer rdmalab: format rdmalab-test version 3, this one reads up to 2");
+    CHECK(error_of([&] { checked(R"({"version": 0})"); }) == Containing{"start at 1"});
+    CHECK(error_of([&] { checked(R"({"format": "other", "version": 3})"); }) ==
+          Containing{"this is 'other', not 'rdmalab-test'"});
 }
 
 TEST_CASE("a complaint about JSON names the line") {
@@ -107,6 +159,43 @@ TEST_CASE("an output file appears only when it is whole") {
     CHECK((std::filesystem::status(path).permissions() == std::filesystem::perms::owner_all));
     CHECK(read_file(path) == "new");
     CHECK(error_of([&] { OutputFile(folder / "no/such"); }) == Containing{"cannot write"});
+}
+
+TEST_CASE("an output file replaces what a link leads to, and keeps the link") {
+    const TempFolder folder;
+    const auto real = folder.write("deep/other", "").replace_filename("real");
+    std::filesystem::create_symlink("deep/real", folder / "link");
+    for (const std::string text : {"made", "replaced"}) {
+        OutputFile file(folder / "link");
+        file.stream() << text << std::flush;
+        CHECK((!exists(real) || read_file(real) == "made"));
+        file.commit();
+        CHECK(read_file(real) == text);
+        CHECK(is_symlink(folder / "link"));
+    }
+    OutputFile(folder / std::string(255, 'n')).commit();
+    CHECK(exists(folder / std::string(255, 'n')));
+    std::filesystem::create_symlink("loop", folder / "loop");
+    CHECK(error_of([&] { OutputFile(folder / "loop"); }) == Containing{"cannot write"});
+}
+
+TEST_CASE("a signal in the middle of a write leaves the old file") {
+    for (const int signal : {SIGINT, SIGPIPE, SIGKILL}) {
+        const TempFolder folder;
+        const auto path = folder.write("out", "old");
+        const pid_t child = fork();
+        if (child == 0) {
+            OutputFile file(path);
+            file.stream() << "half" << std::flush;
+            static_cast<void>(std::signal(signal, SIG_DFL));
+            _exit(std::raise(signal));
+        }
+        int status = 0;
+        REQUIRE(waitpid(child, &status, 0) == child);
+        CHECK(WTERMSIG(status) == signal);
+        CHECK(read_file(path) == "old");
+        CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
+    }
 }
 
 TEST_CASE("tests can run an outside program") {

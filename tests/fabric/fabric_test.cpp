@@ -45,7 +45,7 @@ TEST_CASE("a bad shape is refused with the nearest choice") {
     CHECK(refusal_of("stra") == Containing{"did you mean 'star'?"});
     CHECK(refusal_of("pair:rat=edr") ==
           Containing{"fabric 'pair:rat=edr': unknown key 'rat'; did you mean 'rate'?"});
-    CHECK(refusal_of("pair:rate=100g") == Containing{"not an InfiniBand rate"});
+    CHECK(refusal_of("pair:rate=40g") == Containing{"not an InfiniBand rate"});
     CHECK(refusal_of("pair:rate=4xedr,width=1x") == Containing{"contradicts"});
     CHECK(refusal_of("pair:hosts=3") == Containing{"use star:hosts=3"});
     CHECK(refusal_of("star:hosts=255") == Containing{"from 1 to 254"});

@@ -37,6 +37,22 @@ TEST_CASE("partitions give each port its P_Keys") {
     CHECK(Rules("Default : ALL=full ;").table_of("h1") == "0xffff");
 }
 
+TEST_CASE("partitions may be in any letter case, and a host's name is no keyword") {
+    const std::string text = "Default, IPoIB, MTU=5, Indx0 :\n MGID=FF12::1\n All=Full ; a=0X10, "
+                             "DefMember=Both : H1, All_Switches,\u00a0Self;";
+    const Rules rules(text);
+    CHECK(rules.warnings.empty());
+    CHECK(rules.table_of("h1") == "0xffff 0x8010");
+    CHECK(rules.table_of("h2") == "0xffff");
+    CHECK(Rules(lower_case(text)).table_of("s0") == "0xffff 0x8010");
+    CHECK(error_of([] { Rules("p=1 : a ;"); }) == Containing{"'a' is not a port's GUID"});
+    const Fabric fabric =
+        parse(R"({"hosts": ["all", "b"], "partitions": ["p=1 : all, ALL ;"]})", "f").fabric;
+    const auto& members = fabric.managers.at(0).partitions.at(0).members;
+    CHECK(std::holds_alternative<Guid>(members.at(0).ports));
+    CHECK(std::holds_alternative<PortGroup>(members.at(1).ports));
+}
+
 TEST_CASE("multicast groups and flags are kept, and written again") {
     const Rules rules("Default=0x7fff, ipoib, mtu=5, sl=2 :\n"
                       "  mgid=ff12::1,Q_Key=0xDEADBEEF,rate=7 # any\n  ALL=full;\n"

@@ -26,6 +26,7 @@ TEST_CASE("a file of flows reads the same however it was saved") {
     for (const std::string_view text : {
              "from,to,bytes,start\nh0,h1,1500000,0\nh2,h3,4096,2.5us\n",
              "#dst,src,size,start\n1.0,0.0,1500000\n#2,1,\"5\n3,2,4096,2.5us\n",
+             "```csv\nFROM, TO, BYTES, START\nH0, \"H1\", 1.5 MB, 0\nH2, H3, 4K, 2.5 µs\n```\n",
              "h0,h1,1.5MB\nh2,h3,4KiB,2500ns",
              "# src dst size start\n0  1\t1.5e6\n\n2 3 4096 2.5us\n",
              "Run 4, final\n,,,\n Size , DST , Src ,Start "
@@ -57,16 +58,38 @@ TEST_CASE("a file without headings may begin with an endless flow") {
     CHECK(gist_of("h0,h1,endless\nh2,h1,5\n") == "0>1 0 at 0 s; 2>1 5 at 0 s; ");
 }
 
+TEST_CASE("HPCC's flow.txt numbers hosts as its topology does") {
+    const traffic::FlowFile file(
+        "2\n2 1 3 100 5000 2\n1 3 0 100 1 2.000001\n3 1 3 100 1 3\n\nnotes", "f");
+    CHECK(join(file.warnings(), "") == Containing{"f:4: the first line declares 2 flows"});
+    const auto star =
+        fabric::parse("4 1 3\n0\n0 1 100Gbps 1us 0\n0 2 100Gbps 1us 0\n0 3 100Gbps 1us 0", "t")
+            .fabric;
+    const auto flows = file.flows_on(star);
+    REQUIRE(flows.size() == 2);
+    CHECK(star[flows[0].from].name == "node2");
+    CHECK(star[flows[0].to].name == "node1");
+    CHECK(flows[0].priority == 3);
+    CHECK(flows[0].bytes == 5000);
+    CHECK(flows[1].start == 2s + 1us);
+    CHECK(gist_of("1\n2 1 3 100 5000 0") == "2>1 5000 at 0 s; ");
+}
+
 TEST_CASE("a column that is not used gets a warning") {
     const traffic::FlowFile file("from,to,bytes,strat\nh0,h7,1,5us\n", "f.csv");
     CHECK(file.warnings().at(0) == Containing{"f.csv:1: not used: 'strat'"});
     CHECK(file.hosts_needed() == 8);
+    CHECK(traffic::FlowFile("from,to,,bytes\nh0,h1,,1\nh0,h1,5us,1\nh0,h1,6us,1", "f").warnings() ==
+          std::vector<std::string>{"f:3: column 3 has no heading, and is not used"});
 }
 
 TEST_CASE("a bad file's error names the line and the cause") {
     for (const auto& [text, error] : std::initializer_list<std::pair<const char*, const char*>>{
              {"", "f.csv: it has no flows"},
              {"from,to,bytes\n", "f.csv: it has no flows"},
+             {"9999999999\n0 1 3 100 5 0",
+              "f.csv:1: the file ends after 1 of the 9999999999 flows"},
+             {"1\n0 1 3 5 0", "f.csv:2: in HPCC's format"},
              {"a,b,c\nh0,h1,1", "f.csv:1: there are no headings"},
              {"from,to,weight\nh0,h1,1", "f.csv:1: no column is called bytes"},
              {"from,src,to,bytes\n", "f.csv:1: 'from' and 'src' mean the same"},

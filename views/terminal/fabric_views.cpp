@@ -1,6 +1,6 @@
 #include "views/terminal/fabric_views.hpp"
 
-#include "core/fabric/settings.hpp"
+#include "core/base/typed_text.hpp"
 #include "views/panels/fabric/fabric_words.hpp"
 #include "views/panels/fabric/forwarding.hpp"
 #include "views/panels/fabric/sweep_view.hpp"
@@ -285,13 +285,13 @@ void show_bars(Screen& screen, const lessons::Table& table, const lessons::Table
         double most = 0;
         std::size_t name_columns = 0;
         for (const auto& row : rows) {
-            most = std::max(most, fabric::split_number(row[column]).first);
+            most = std::max(most, split_number(row[column]).first);
             name_columns = std::max(name_columns, shown_width(row.front()));
         }
         screen.gap();
         screen.paragraph({worded.front()[column], Ink::Faint}, {{"  "}});
         for (const auto& row : rows) {
-            const double share = most > 0 ? fabric::split_number(row[column]).first / most : 0;
+            const double share = most > 0 ? split_number(row[column]).first / most : 0;
             screen.line({{"  " + pad_left(row.front(), name_columns) + " |"},
                          {bar_of(share, screen.width() / 2), Ink::Code},
                          {" " + row[column]}});

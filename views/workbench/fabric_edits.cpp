@@ -114,7 +114,7 @@ std::vector<PortRef> free_ports(Fabric& fabric, const std::string& box) {
     if (!ports.empty()) {
         return ports;
     }
-    if (nodes.empty() || fabric[nodes.back()].port_count() == fabric::most_ports) {
+    if (nodes.empty() || fabric[nodes.back()].port_count() == limits::node_ports) {
         throw Refusal("no-free-port", {{"name", box}});
     }
     const auto another = static_cast<PortNumber>(fabric[nodes.back()].port_count() + 1);

@@ -158,7 +158,7 @@ Setting port_count(const fabric::Fabric& whole, NodeId node, const std::string& 
     return keyed({"ports", std::to_string(whole[node].port_count()), {}, 0, subject},
                  [node](fabric::Fabric& changed, const json::Value& keys) {
                      const auto count =
-                         fabric::read_count(keys.at("ports"), "ports", 1, fabric::most_ports);
+                         fabric::read_count(keys.at("ports"), "ports", 1, limits::node_ports);
                      set_port_count(changed, node, static_cast<PortNumber>(count));
                  });
 }
