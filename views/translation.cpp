@@ -1,6 +1,7 @@
 #include "views/translation.hpp"
 
 #include "core/base/json.hpp"
+#include "core/base/text.hpp"
 
 #include <algorithm>
 #include <map>
@@ -11,7 +12,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto translation_files = std::to_array<std::pair<std::string_view, std::string_view>>({
-#include "core/base/text.hpp"
 #include "translation_files.inc"
 });
 
