@@ -3,6 +3,7 @@
 #include "cli/language.hpp"
 #include "cli/output.hpp"
 #include "core/base/files.hpp"
+#include "lessons/format/spelling.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -217,12 +218,12 @@ lessons::RunSettings run_settings(const Arguments& arguments) {
         settings.faults[""] = arguments.values("--fault");
     }
     for (const std::string& change : arguments.values("--set")) {
-        const auto equals = change.find('=');
-        if (equals == std::string::npos) {
+        const auto assignment = lessons::assignment_in(change);
+        if (!assignment) {
             throw InputError("--set", fmt::format("'{0}' has no value; write {0}=VALUE", change));
         }
-        const std::string name(trim(std::string_view(change).substr(0, equals)));
-        if (!settings.parameters.emplace(name, change.substr(equals + 1)).second) {
+        const auto& [name, value] = *assignment;
+        if (!settings.parameters.emplace(name, value).second) {
             throw InputError("--set", fmt::format("'{}' is set twice; keep one", name));
         }
     }

@@ -18,6 +18,7 @@ struct Localised {
 
 /// A value that the student may change, usually to get it wrong.
 struct Parameter {
+    /// In lower case, as are the ids of steps and scenarios and the names of labels.
     std::string name{};
     Localised label{};
     /// A value, or a reference to an earlier result such as "$h1.qp.qpn".
@@ -111,6 +112,8 @@ struct Lesson {
     std::vector<Scenario> scenarios{};
     /// The words for its parameters, and for the rows and columns of its tables, by their names.
     std::map<std::string, Localised> labels{};
+    /// Where errors say that its files are.
+    std::string folder{};
     /// The text of its files by their names. A saved run holds these, so it opens anywhere.
     std::map<std::string, std::string> files{};
     /// It was read from the course itself, so its commands need no agreement.
@@ -129,6 +132,10 @@ struct ShellCommand {
     bool operator==(const ShellCommand&) const = default;
 };
 
+/// Every step, in order.
+std::vector<const Step*> steps_of(const Lesson& lesson);
+/// The text of one of its files, however the name is spelled; or null.
+const std::string* file_named(const Lesson& lesson, std::string_view name);
 /// Throws InputError, at `place`, with the nearest name.
 const Parameter& parameter_named(const Lesson& lesson, std::string_view name,
                                  std::string_view place);

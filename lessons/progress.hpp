@@ -18,11 +18,19 @@ struct LessonProgress {
     std::map<std::string, std::size_t> answers{};
 };
 
-/// By the lessons' names.
+/// By the `progress_key` of the lessons' names.
 using CourseProgress = std::map<std::string, LessonProgress>;
+/// A folder's name can change its spelling on the way to a student, and need not be valid text.
+std::string progress_key(std::string_view lesson);
 
-/// Throws InputError, with the line.
+// These throw InputError, with the line.
+CourseProgress parse_progress(std::string_view text, const std::string& file);
 CourseProgress read_progress(const std::filesystem::path& file);
+/// From a file that is handed in. What it holds that the lesson has no use for is told on standard
+/// error.
+std::map<std::string, std::size_t> read_answers(const std::filesystem::path& file,
+                                                const Lesson& lesson);
+
 json::Value progress_as_json(const CourseProgress& progress);
 
 /// The same, with the steps numbered through the lesson as it is now, from 0.
@@ -34,8 +42,8 @@ struct Standing {
     bool operator==(const Standing&) const = default;
 };
 
-/// Every step, in order.
-std::vector<const Step*> steps_of(const Lesson& lesson);
+/// An answer that `kept` has already stays.
+void take_standing(const Lesson& lesson, const Standing& standing, LessonProgress& kept);
 /// Leaves out what the lesson no longer has.
 Standing standing_in(const Lesson& lesson, const CourseProgress& progress);
 /// The same, but a lesson that was left at its end begins again.

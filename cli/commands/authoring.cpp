@@ -6,7 +6,7 @@
 #include "core/base/errors.hpp"
 #include "core/base/json_codec.hpp"
 #include "lessons/format/definition.hpp"
-#include "lessons/format/keys.hpp"
+#include "lessons/format/starter.hpp"
 #include "lessons/grading/exercise.hpp"
 #include "lessons/programs/command_line.hpp"
 #include "lessons/progress.hpp"
@@ -49,7 +49,9 @@ Exit print_answers(const Arguments& arguments, views::Screen& /*screen*/) {
     if (file && std::filesystem::exists(*file)) {
         progress = lessons::read_progress(*file);
     }
-    std::erase_if(progress, [&](const auto& entry) { return wanted && entry.first != *wanted; });
+    std::erase_if(progress, [&](const auto& entry) {
+        return wanted && entry.first != lessons::progress_key(*wanted);
+    });
     if (progress.empty()) {
         remark("There are no answers yet. They are kept by the window and by lesson run --step.");
     }
@@ -81,27 +83,25 @@ void check_finding_names(const lessons::Lesson& lesson, lessons::Problems& probl
     for (const lessons::Step* step : lessons::steps_of(lesson)) {
         for (const json::Value& check : lessons::one_or_many(step->definition.find("check"))) {
             for (const json::Value& name : lessons::one_or_many(check.find("finding"))) {
-                if (name.text().find_first_of("*?[$") == std::string::npos &&
+                if (name.text().find_first_of("*$") == std::string::npos &&
                     !views::has_text("finding." + lower_case(name.text()))) {
                     problems.add(name.place(), unknown_choice("finding", name.text(), known));
                 }
             }
         }
     }
-    if (!lesson.files.contains(grading::exercise_file)) {
+    if (!grading::has_exercise(lesson)) {
         return;
     }
-    problems.attempt([&] {
-        for (const grading::Case& one : grading::exercise_of(lesson).cases) {
-            for (const json::Array* ids : {&one.findings, &one.no_findings}) {
-                for (const json::Value& id : *ids) {
-                    if (!views::has_text("finding." + id.string())) {
-                        problems.add(id.place(), unknown_choice("finding", id.string(), known));
-                    }
+    for (const grading::Case& one : grading::exercise_of(lesson, problems).cases) {
+        for (const json::Array* ids : {&one.findings, &one.no_findings}) {
+            for (const json::Value& id : *ids) {
+                if (!views::has_text("finding." + id.string())) {
+                    problems.add(id.place(), unknown_choice("finding", id.string(), known));
                 }
             }
         }
-    });
+    }
 }
 
 json::Value report_of(const lessons::Problems& problems) {
@@ -111,7 +111,7 @@ json::Value report_of(const lessons::Problems& problems) {
             {"kind", problem.kind == lessons::Problem::Kind::Mistake ? "mistake" : "failure"},
             {"file", problem.file},
             {"line", problem.line == 0 ? json::Value() : json::Value(problem.line)},
-            {"message", problem.message}});
+            {"message", problem.cause()}});
     }
     return all;
 }

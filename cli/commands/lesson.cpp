@@ -131,7 +131,7 @@ Exit check_lesson(const Arguments& arguments, Screen& screen) {
         }
         screen.gap();
         for (const lessons::Problem& problem : problems.all()) {
-            screen.line({{translated(problem.text())}});
+            screen.line({{problem.text(translated)}});
         }
         if (is_broken) {
             screen.gap();

@@ -2,6 +2,7 @@
 
 #include "cli/language.hpp"
 #include "core/base/errors.hpp"
+#include "lessons/format/spelling.hpp"
 #include "lessons/progress.hpp"
 #include "views/terminal/lesson_text.hpp"
 #include "views/text/unicode.hpp"
@@ -90,7 +91,7 @@ private:
             std::cerr << '\n';
         }
         screen_.gap();
-        return std::string(trim(reply));
+        return lessons::tidy(reply);
     }
 
     void ask_question() {
@@ -103,10 +104,10 @@ private:
             return;
         }
         const std::size_t count = question->choices.size();
-        const std::string last(1, static_cast<char>('a' + count - 1));
+        const std::string last = lessons::letter_of(count - 1);
         for (;;) {
             const std::string reply =
-                lower_case(read(screen_.say("terminal.step.prompt-answer", {{"last", last}})));
+                read(screen_.say("terminal.step.prompt-answer", {{"last", last}}));
             has_quit_ = is_quit(reply);
             if (has_quit_) {
                 return;
@@ -115,11 +116,10 @@ private:
                 text_.answer(steps_[current_]);
                 return;
             }
-            if (const auto choice = static_cast<std::size_t>(reply.front() - 'a');
-                reply.size() == 1 && choice < count) {
-                standing_.answers[current_] = choice;
+            if (const auto choice = lessons::choice_named(reply); choice && *choice < count) {
+                standing_.answers[current_] = *choice;
                 record();
-                text_.answer(steps_[current_], choice);
+                text_.answer(steps_[current_], *choice);
                 return;
             }
         }
@@ -144,10 +144,8 @@ private:
             has_quit_ = true;
         } else if (equal_ignoring_case(reply, "b") || equal_ignoring_case(reply, "back")) {
             current_ -= std::min<std::size_t>(current_, 1);
-        } else if (const auto equals = reply.find('='); equals != std::string::npos) {
-            const std::string_view whole = reply;
-            return change(std::string(trim(whole.substr(0, equals))),
-                          std::string(trim(whole.substr(equals + 1))));
+        } else if (const auto assignment = lessons::assignment_in(reply)) {
+            return change(assignment->name, assignment->value);
         } else {
             aside(screen_.say("terminal.step.help"));
             return false;

@@ -66,9 +66,6 @@ Exit write_starter(const Arguments& arguments, const Exercise& exercise, views::
     if (fs::exists(folder, error) && !(fs::is_directory(folder) && fs::is_empty(folder, error))) {
         throw InputError(folder.string(), "something is there already; name a new folder");
     }
-    if (fs::create_directories(folder, error); error) {
-        throw InputError(folder.string(), "cannot make this folder: " + error.message());
-    }
     lay_out(exercise, work, folder);
     std::vector<std::string> paths;
     for (const auto& [name, text] : work) {

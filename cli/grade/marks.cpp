@@ -4,6 +4,7 @@
 #include "cli/interrupt.hpp"
 #include "cli/reports.hpp"
 #include "core/base/text.hpp"
+#include "lessons/format/spelling.hpp"
 #include "lessons/progress.hpp"
 #include "views/terminal/close_ups.hpp"
 #include "views/text/unicode.hpp"
@@ -185,13 +186,10 @@ std::vector<Mark> mark_answers(const lessons::Lesson& lesson, const grading::Sub
     std::optional<std::string> lack;
     try {
         const auto file = located_or_throw(submission, wanted_answers(), language).begin()->second;
-        answers = lessons::read_progress(file)[lesson.name].answers;
+        answers = lessons::read_answers(file, lesson);
     } catch (const InputError& error) {
         lack = views::translated(error.what(), language);
     }
-    const auto letter = [](std::size_t choice) {
-        return std::string(1, static_cast<char>('a' + choice));
-    };
     std::vector<Mark> marks;
     for (const lessons::Step* step : steps_of(lesson)) {
         if (!step->question) {
@@ -204,9 +202,9 @@ std::vector<Mark> mark_answers(const lessons::Lesson& lesson, const grading::Sub
             mark.reason = lack.value_or(std::string(views::text("grade.why.unanswered", language)));
         } else if (given->second != step->question->answer) {
             mark.verdict = Verdict::WrongAnswer;
-            mark.reason = views::text(
-                "grade.why.wrong-answer", language,
-                {{"given", letter(given->second)}, {"right", letter(step->question->answer)}});
+            mark.reason = views::text("grade.why.wrong-answer", language,
+                                      {{"given", lessons::letter_of(given->second)},
+                                       {"right", lessons::letter_of(step->question->answer)}});
         } else {
             mark.points = 1;
         }

@@ -38,4 +38,18 @@ inline constexpr std::size_t partition_members = 1'000'000;
 inline constexpr std::size_t connections = 300'000;
 inline constexpr std::size_t flows = std::size_t{1} << 22U;
 
+/// Of lesson.json, exercise.json, a lesson's prose, a file of progress and one that is handed in.
+inline constexpr std::size_t lesson_text_bytes = std::size_t{1} << 20U;
+/// Of those together with all the files that they name.
+inline constexpr std::size_t lesson_folder_bytes = std::size_t{64} << 20U;
+/// Of a lesson's steps, and likewise its parameters, its labels, a step's rows and an exercise's
+/// cases.
+inline constexpr std::size_t lesson_items = 1000;
+/// Of the buffers that one scenario makes, which stay until it ends.
+inline constexpr std::size_t scenario_memory_bytes = std::size_t{256} << 20U;
+/// That one step posts or benchmarks.
+inline constexpr std::size_t step_traffic_bytes = std::size_t{1} << 30U;
+/// A lesson keeps every scenario's trace, so no scenario starts once they hold this many events.
+inline constexpr std::size_t lesson_events = 2'000'000;
+
 } // namespace rdmalab::limits

@@ -70,7 +70,9 @@ void draw_question(Frame& frame, Walkthrough& walk, Rect& page) {
 void draw_surprise(Frame& frame, Walkthrough& walk, Rect& page) {
     const lessons::StepResult& result = walk.result();
     const views::Details details{{"expected", result.expected},
-                                 {"found", views::translated(result.found, frame.language)}};
+                                 {"found", result.verdict == Verdict::Blocked
+                                               ? views::translated(result.found, frame.language)
+                                               : result.found}};
     if (result.verdict == Verdict::Skipped) {
         notice(frame.canvas, page, Tone::Busy,
                frame.say("verdict.skipped." + to_text(walk.trace().backend)),

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/gauge.hpp"
 // One workload on InfiniBand, RoCE and TCP, over one fabric, with all that was assumed.
 
+#include "core/base/gauge.hpp"
 #include "lessons/bench/bench.hpp"
 
 #include <map>

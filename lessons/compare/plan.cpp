@@ -229,8 +229,8 @@ Plan make_plan(Experiment experiment, const Values& values) {
               .seed = typed.count("seed", 0, UINT64_MAX)};
     plan.featured = experiment == Experiment::Latency ? 0 : plan.steps.size() - 1;
     if (experiment == Experiment::Latency || experiment == Experiment::Cpu) {
-        plan.sleeps = typed.text("wait") == "events";
-        if (!plan.sleeps && typed.text("wait") != "polling") {
+        plan.sleeps = equal_ignoring_case(typed.text("wait"), "events");
+        if (!plan.sleeps && !equal_ignoring_case(typed.text("wait"), "polling")) {
             Typed::refuse("wait", typed.text("wait"), "polling or events");
         }
     }

@@ -3,9 +3,10 @@
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
 #include "core/base/installation.hpp"
-#include "lessons/format/definition.hpp"
+#include "core/base/text.hpp"
+#include "lessons/format/folder.hpp"
 #include "lessons/format/problems.hpp"
-#include "lessons/grading/exercise.hpp"
+#include "lessons/format/spelling.hpp"
 
 namespace rdmalab::lessons {
 namespace {
@@ -32,77 +33,11 @@ std::map<std::uint32_t, std::string> read_contents(const fs::path& course) {
     return contents;
 }
 
-/// What is read goes into saved runs, so a link must not fetch one of the reader's own files.
-std::string read_own_file(const fs::path& folder, const std::string& name) {
-    std::error_code unreadable;
-    const fs::path home = fs::canonical(folder / "lesson.json", unreadable).parent_path();
-    const fs::path way = fs::canonical(folder / name, unreadable).lexically_relative(home);
-    if (fs::is_symlink(folder / name, unreadable) && !way.empty() && *way.begin() == "..") {
-        throw InputError((folder / name).string(),
-                         "this link leads out of the lesson's folder; put a copy in its place");
-    }
-    return read_text_file(folder / name);
-}
-
-/// Adds each file of the folder that a key "fabric" or "files" names.
-void read_named_files(const json::Value& value, const fs::path& folder,
-                      std::map<std::string, std::string>& files) {
-    if (value.is<json::Array>()) {
-        for (const json::Value& item : value.array()) {
-            read_named_files(item, folder, files);
-        }
-    } else if (value.is<json::Object>()) {
-        for (const auto& [key, member] : value.object()) {
-            const bool names_files =
-                equal_ignoring_case(key, "fabric") || equal_ignoring_case(key, "files");
-            for (const json::Value& name : one_or_many(names_files ? &member : nullptr)) {
-                if (std::error_code unreadable;
-                    name.is<std::string>() && !fs::path(name.string()).has_parent_path() &&
-                    fs::is_regular_file(folder / name.string(), unreadable)) {
-                    files[name.string()] = read_own_file(folder, name.string());
-                }
-            }
-            read_named_files(member, folder, files);
-        }
-    }
-}
-
-void read_exercise_files(const fs::path& folder, std::map<std::string, std::string>& files) {
-    const fs::path file = folder / grading::exercise_file;
-    if (std::error_code unreadable; !fs::exists(file, unreadable)) {
-        return;
-    }
-    files[grading::exercise_file] = read_own_file(folder, grading::exercise_file);
-    const json::Value exercise = json::parse(files[grading::exercise_file], file.string());
-    read_named_files(exercise, folder, files);
-    for (const json::Value& name : grading::files_named_in(exercise)) {
-        if (std::error_code unreadable; fs::exists(folder / name.string(), unreadable)) {
-            files[name.string()] = read_own_file(folder, name.string());
-        }
-    }
-}
-
 Lesson load_folder(const fs::path& given, std::uint32_t number, Problems& problems) {
     const fs::path folder = (given / "").parent_path();
-    std::map<std::string, std::string> files;
-    files["lesson.json"] = read_text_file(folder / "lesson.json");
-    for (const auto& [language, code] : names(Language{})) {
-        const std::string file = fmt::format("{}.md", code);
-        if (fs::exists(folder / file)) {
-            problems.attempt([&] { files[file] = read_own_file(folder, file); });
-        }
-    }
-    problems.attempt([&] {
-        read_named_files(json::parse(files["lesson.json"], (folder / "lesson.json").string()),
-                         folder, files);
-    });
-    const bool has_exercise = problems.attempt([&] { read_exercise_files(folder, files); }) &&
-                              files.contains(grading::exercise_file);
+    auto files = read_lesson_files(folder, problems);
     Lesson lesson = parse_lesson(fs::canonical(folder).filename().string(), std::move(files),
                                  folder.string(), problems);
-    if (has_exercise) {
-        problems.attempt([&] { grading::exercise_of(lesson); });
-    }
     lesson.number = number;
     lesson.is_built_in = number != 0;
     return lesson;
@@ -114,16 +49,16 @@ std::pair<fs::path, std::uint32_t> find_lesson(const std::string& name_or_folder
     std::vector<std::string> known;
     if (!path.has_parent_path()) {
         const fs::path course = course_folder();
+        const std::string key = name_key(name_or_folder);
         for (const auto& [number, name] : read_contents(course)) {
-            if (equal_ignoring_case(name, name_or_folder) ||
-                parse_unsigned(name_or_folder) == number) {
+            if (name == key || parse_unsigned(key) == number) {
                 return {course / name, number};
             }
-            known.push_back(parse_unsigned(name_or_folder) ? std::to_string(number) : name);
+            known.push_back(parse_unsigned(key) ? std::to_string(number) : name);
         }
     }
     std::error_code unreadable;
-    if (path.filename() == "lesson.json") {
+    if (is_saved_as(path, "lesson.json")) {
         return {path.has_parent_path() ? path.parent_path() : ".", 0};
     }
     if (path.has_parent_path() || fs::is_directory(path, unreadable)) {

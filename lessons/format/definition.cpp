@@ -1,6 +1,8 @@
 #include "lessons/format/definition.hpp"
 
 #include "core/base/json_codec.hpp"
+#include "core/base/limits.hpp"
+#include "lessons/format/spelling.hpp"
 
 namespace rdmalab::lessons {
 
@@ -32,7 +34,22 @@ std::optional<std::string> reference_in(const json::Value& value) {
         value.string().starts_with("$$")) {
         return std::nullopt;
     }
-    return value.string().substr(1);
+    return tidy(value.string().substr(1));
+}
+
+const std::string& own_file(const Lesson& lesson, const json::Value& name) {
+    const std::string* text = file_named(lesson, name.string());
+    if (text == nullptr) {
+        name.fail(fmt::format("the lesson's own folder has no file '{}'", name.string()));
+    }
+    return *text;
+}
+
+void limit_items(std::size_t count, std::string_view what, std::string_view place) {
+    if (count > limits::lesson_items) {
+        throw InputError(place, fmt::format("there are too many {}; the most is {}", what,
+                                            limits::lesson_items));
+    }
 }
 
 } // namespace rdmalab::lessons

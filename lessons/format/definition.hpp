@@ -1,9 +1,9 @@
 #pragma once
 
-// Small things that both the loader and the runner read from lesson.json.
+// Small things that both the reader and the runner read from lesson.json.
 
-#include "core/base/json.hpp"
-#include "core/trace/trace.hpp"
+#include "core/base/errors.hpp"
+#include "lessons/lesson.hpp"
 
 #include <span>
 
@@ -18,6 +18,22 @@ std::vector<trace::BackendKind> backends_of(const json::Value& object,
 
 /// The name in "$name". Nothing for any other value, or for "$$", which spells a dollar sign.
 std::optional<std::string> reference_in(const json::Value& value);
+
+/// The text of the lesson's file of this name. Throws InputError.
+const std::string& own_file(const Lesson& lesson, const json::Value& name);
+
+/// Refuses a lesson that has more of something than `limits::lesson_items`.
+void limit_items(std::size_t count, std::string_view what, std::string_view place);
+
+/// Does `work`, and gives the InputError that it throws the place of `value`.
+template <class Work>
+auto blaming(const json::Value& value, Work work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        value.fail(error.what());
+    }
+}
 
 template <class Map>
 std::vector<std::string> keys_of(const Map& map) {

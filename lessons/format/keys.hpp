@@ -2,13 +2,25 @@
 
 // The keys of lesson.json. The reader refuses any other, and the schema is made from these.
 
+#include "core/base/file_format.hpp"
 #include "lessons/lesson.hpp"
-
-#include <filesystem>
 
 namespace rdmalab::lessons {
 
-inline constexpr std::uint64_t format_version = 1;
+class Problems;
+
+inline constexpr FileFormat lesson_format{"rdmalab-lesson", 1};
+
+enum class Comparison : std::uint8_t { Is, IsNot, AtLeast, AtMost, Above, Below };
+constexpr auto names(Comparison /*tag*/) {
+    using enum Comparison;
+    return std::to_array<Name<Comparison>>({{Is, "is"},
+                                            {IsNot, "is_not"},
+                                            {AtLeast, "at_least"},
+                                            {AtMost, "at_most"},
+                                            {Above, "above"},
+                                            {Below, "below"}});
+}
 
 std::vector<std::string> keys_of_lesson();
 std::vector<std::string> keys_of_scenario();
@@ -20,11 +32,9 @@ std::map<std::string, std::vector<std::string>> keys_of_checks();
 /// What `where` may name, by the name of the event.
 const std::map<std::string, std::vector<std::string>>& fields_of_events();
 
-/// A JSON Schema (draft 7), for editors.
-json::Value lesson_schema();
-
-/// Writes a small lesson in both languages, and the schema beside it. Returns the files. Throws
-/// InputError, having written nothing, if the folder has any of them.
-std::vector<std::filesystem::path> write_starter(const std::filesystem::path& folder);
+/// Notes what can be seen to be wrong in a step's "check" and "watch" without a run, and then
+/// returns false.
+bool validate_checks(const json::Value& step, const std::vector<std::string>& steps_so_far,
+                     Problems& problems);
 
 } // namespace rdmalab::lessons

@@ -17,19 +17,27 @@ struct Problem {
     std::string file{};
     /// 0 if it is about the whole file.
     std::size_t line = 0;
+    /// With `quoted`, it has {0}, {1} and so on in their places.
     std::string message{};
+    /// What a lesson or a program wrote, which no translation may touch.
+    std::vector<std::string> quoted{};
 
+    using Translate = std::function<std::string(std::string_view)>;
+    std::string cause(const Translate& translate = {}) const;
     /// As compilers write it, so that editors can go there.
-    std::string text() const;
+    std::string text(const Translate& translate = {}) const;
     auto operator<=>(const Problem&) const = default;
 };
 
+/// It takes no more once it has a great many, or once a file has turned out to be of a newer
+/// format. That is then its only problem, since the others may be none in that format.
 class Problems {
 public:
     /// `place` is "file:line", or a file.
     void add(std::string_view place, std::string_view message,
-             Problem::Kind kind = Problem::Kind::Mistake);
-    /// Notes the InputError that `work` throws, and then returns false.
+             Problem::Kind kind = Problem::Kind::Mistake, std::vector<std::string> quoted = {});
+    /// Notes the InputError that `work` throws, and then returns false. Also false, with no work
+    /// done, if it takes no more.
     bool attempt(const std::function<void()>& work);
     /// Notes each key of the object that is not listed, and then returns false.
     bool allow_only(const json::Value& object, const std::vector<std::string>& keys);
@@ -44,6 +52,7 @@ public:
 
 private:
     std::vector<Problem> all_;
+    bool is_closed_ = false;
 };
 
 /// With mistakes, these give what can still be run: each scenario up to its first broken step.

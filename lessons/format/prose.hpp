@@ -41,6 +41,7 @@ struct Prose {
 
 class Problems;
 
+/// Ids and the names of labels are in lower case. Throws InputError if it is past a limit.
 Prose parse_prose(std::string_view text, const std::string& file, Problems& problems);
 
 } // namespace rdmalab::lessons

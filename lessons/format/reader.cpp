@@ -1,40 +1,42 @@
-// Joins lesson.json with the prose of each language, and refuses whatever does not fit together.
+// Reads lesson.json into a Lesson, and refuses whatever does not fit together.
 
-#include "core/base/errors.hpp"
 #include "core/base/json_codec.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/format/fabrics.hpp"
 #include "lessons/format/keys.hpp"
-#include "lessons/format/problems.hpp"
-#include "lessons/format/prose.hpp"
-#include "lessons/lesson.hpp"
-#include "lessons/runner/checks.hpp"
+#include "lessons/format/spelling.hpp"
+#include "lessons/format/wording.hpp"
+#include "lessons/grading/exercise.hpp"
 #include "lessons/runner/commands.hpp"
 #include "lessons/steps/actions.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace rdmalab::lessons {
 namespace {
 
 using trace::BackendKind;
 
-void check_version(const json::Value& root) {
-    const json::Value& version = root.at("version");
-    if (version.whole() != format_version) {
-        version.fail(fmt::format("this lesson has format version {}, and this rdmalab reads "
-                                 "version {}",
-                                 version.text(), format_version));
-    }
-}
-
-const std::string& name_in(const json::Value& value) {
-    const std::string& name = value.string();
-    if (name.empty() || name.find_first_of(" .${}") != std::string::npos) {
-        value.fail(fmt::format("'{}' cannot be a name; use letters, digits, - and _", name));
+std::string checked_name(std::string_view written, const json::Value& place) {
+    constexpr std::size_t longest = 100;
+    std::string name = name_key(written);
+    if (name.empty() || name.size() > longest ||
+        name.find_first_of(" .${}=") != std::string::npos) {
+        place.fail(
+            fmt::format("'{:.100}' cannot be a name; use letters, digits, - and _", written));
     }
     return name;
+}
+
+std::string id_in(const json::Value& definition) {
+    return checked_name(definition.at("id").string(), definition.at("id"));
+}
+
+const json::Array& items_of(const json::Value& list, std::string_view what) {
+    if (list.array().empty()) {
+        list.fail(fmt::format("there must be at least one {}", what));
+    }
+    return list.array();
 }
 
 StepKind kind_of(const json::Value& step) {
@@ -53,29 +55,27 @@ StepKind kind_of(const json::Value& step) {
     return StepKind::Check;
 }
 
-std::vector<std::string> strings_in(const json::Value* list) {
-    std::vector<std::string> strings;
-    for (const json::Value& item : one_or_many(list)) {
-        strings.push_back(item.string());
-    }
-    return strings;
-}
-
 /// The first column is the horizontal axis. The others may differ in unit, so they share the
 /// vertical axis only if they are named together; with none named, the second is drawn.
 std::vector<std::string> plotted_columns(const json::Value& view, const json::Value* named,
                                          const json::Value& step) {
-    std::vector<std::string> columns = strings_in(step.find("table"));
-    if (columns.size() < 2) {
+    const auto table = one_or_many(step.find("table"));
+    if (table.size() < 2) {
         view.fail("a plot shows the step's table, so give the step one, of two or more columns");
     }
-    columns.erase(columns.begin());
+    std::vector<std::string> columns;
+    for (const json::Value& column : table.subspan(1)) {
+        columns.push_back(column.string());
+    }
+    std::vector<std::string> plotted;
     for (const json::Value& column : one_or_many(named)) {
-        if (std::ranges::count(columns, column.string()) == 0) {
+        const auto own = std::ranges::find(columns, name_key(column.string()), name_key);
+        if (own == columns.end()) {
             column.fail(unknown_choice("column to plot", column.string(), columns));
         }
+        plotted.push_back(*own);
     }
-    return named != nullptr ? strings_in(named) : std::vector{columns.front()};
+    return plotted.empty() ? std::vector{columns.front()} : plotted;
 }
 
 std::optional<View> view_of(const json::Value& step) {
@@ -106,154 +106,109 @@ std::optional<View> view_of(const json::Value& step) {
     return view;
 }
 
-/// A step that says "set `size`" offers it too, if an earlier one has read it.
-void offer_again(std::vector<Step>& steps) {
-    std::set<std::string> read;
-    for (Step& step : steps) {
-        for (const std::string& parameter : read) {
-            if (step.prose.in(Language::English).find("set `" + parameter + '`') !=
-                    std::string::npos &&
-                std::ranges::count(step.parameters, parameter) == 0) {
-                step.parameters.push_back(parameter);
-            }
-        }
-        read.insert(step.parameters.begin(), step.parameters.end());
+bool mentions(const Step& step, const std::string& phrase) {
+    return lower_case(step.prose.in(Language::English)).find(phrase) != std::string::npos;
+}
+
+void offer(const std::string& parameter, std::vector<std::string>& offered) {
+    if (std::ranges::count(offered, parameter) == 0) {
+        offered.push_back(parameter);
     }
 }
 
 /// No step reads a parameter of the fabric. It is offered at the first step that speaks of it, or
 /// else at the first of all.
 void offer_once(const std::string& parameter, std::vector<Step>& steps) {
-    const auto speaker = std::ranges::find_if(steps, [&](const Step& step) {
-        return step.prose.in(Language::English).find('`' + parameter + '`') != std::string::npos;
-    });
-    std::vector<std::string>& offered =
-        (speaker != steps.end() ? *speaker : steps.front()).parameters;
-    if (std::ranges::count(offered, parameter) == 0) {
-        offered.push_back(parameter);
+    const auto speaker = std::ranges::find_if(
+        steps, [&](const Step& step) { return mentions(step, '`' + parameter + '`'); });
+    offer(parameter, (speaker != steps.end() ? *speaker : steps.front()).parameters);
+}
+
+/// A step that says "set `size`" offers it too, if an earlier one has read it.
+void offer_again(std::vector<Step>& steps) {
+    std::set<std::string> read;
+    for (Step& step : steps) {
+        for (const std::string& parameter : read) {
+            if (mentions(step, "set `" + parameter + '`')) {
+                offer(parameter, step.parameters);
+            }
+        }
+        read.insert(step.parameters.begin(), step.parameters.end());
     }
 }
 
-class Loader {
+class LessonReader {
 public:
-    Loader(Lesson& lesson, const std::string& folder, Problems& problems)
-        : lesson_(lesson), problems_(problems) {
-        for (const auto& [language, code] : names(Language{})) {
-            const auto file = lesson.files.find(fmt::format("{}.md", code));
-            if (file != lesson.files.end()) {
-                prose_[language] = parse_prose(file->second, folder + "/" + file->first, problems);
-            }
-        }
-    }
+    LessonReader(Lesson& lesson, Problems& problems)
+        : lesson_(lesson), problems_(problems), wording_(lesson, problems) {}
 
-    void load(const json::Value& root) {
-        check_version(root);
+    void read(const json::Value& root) {
         problems_.allow_only(root, keys_of_lesson());
         lesson_.backends = {BackendKind::Simulator};
         problems_.attempt([&] { lesson_.backends = backends_of(root, lesson_.backends); });
-        for (const auto& [language, prose] : prose_) {
-            lesson_.title.texts[language] = prose.opening.title;
-            lesson_.summary.texts[language] = prose.opening.text;
-            for (const auto& [name, label] : prose.labels) {
-                lesson_.labels[name].texts[language] = label.text;
-            }
-        }
+        wording_.describe(lesson_);
         if (const json::Value* parameters = root.find("parameters")) {
+            limit_items(parameters->object().size(), "parameters", parameters->place());
             for (const auto& [name, definition] : parameters->object()) {
-                load_parameter(name, definition);
+                read_parameter(name, definition);
             }
         }
-        for (const json::Value& scenario : items_of(root.at("scenarios"), "scenario")) {
-            understood_ = problems_.attempt([&] { load_scenario(scenario); }) && understood_;
+        const json::Array& scenarios = items_of(root.at("scenarios"), "scenario");
+        std::size_t parts = 0;
+        for (const json::Value& scenario : scenarios) {
+            parts +=
+                1 + (scenario.is<json::Object>() ? one_or_many(scenario.find("steps")).size() : 0);
+            limit_items(parts, "steps and scenarios", scenario.place());
+        }
+        for (const json::Value& scenario : scenarios) {
+            understood_ = problems_.attempt([&] { read_scenario(scenario); }) && understood_;
         }
         refuse_leftovers();
     }
 
 private:
-    static const json::Array& items_of(const json::Value& list, std::string_view what) {
-        if (list.array().empty()) {
-            list.fail(fmt::format("there must be at least one {}", what));
-        }
-        return list.array();
-    }
-
-    Localised label_for(const std::string& name, const json::Value& user) {
-        for (const auto& [language, prose] : prose_) {
-            if (!prose.labels.contains(name)) {
-                problems_.add(user.place(),
-                              fmt::format("{} lacks a line '@{}: ...' with the words for this",
-                                          prose.file, name));
+    void read_parameter(const std::string& name, const json::Value& definition) {
+        Parameter parameter{.name = name_key(name), .label = wording_.label_for(name, definition)};
+        problems_.attempt([&] {
+            checked_name(name, definition);
+            // A list gives the only values allowed, the usual one first.
+            const bool has_choices = definition.is<json::Array>();
+            const auto values =
+                has_choices ? items_of(definition, "choice") : one_or_many(&definition);
+            for (const json::Value& value : values) {
+                if (value.is<json::Array>() || value.is<json::Object>()) {
+                    value.fail("a parameter's value is a number, text, or true or false");
+                }
+                if (const auto other = reference_in(value);
+                    other && other->find('.') == std::string::npos) {
+                    value.fail("a parameter may name a result, as in $h1.qp.qpn, but no parameter");
+                }
+                if (has_choices) {
+                    parameter.choices.push_back(value.text());
+                }
             }
-        }
-        label_names_.push_back(name);
-        return lesson_.labels[name];
-    }
-
-    void load_parameter(const std::string& name, const json::Value& definition) {
-        Parameter parameter{
-            .name = name, .label = label_for(name, definition), .usual = definition};
-        // A list gives the only values allowed, the usual one first.
-        if (definition.is<json::Array>()) {
-            problems_.attempt([&] { parameter.usual = items_of(definition, "choice").front(); });
-            for (const json::Value& choice : definition.array()) {
-                parameter.choices.push_back(choice.text());
-            }
-        }
-        if (const auto other = reference_in(parameter.usual);
-            other && other->find('.') == std::string::npos) {
-            problems_.add(definition.place(),
-                          "a parameter may name a result, as in $h1.qp.qpn, but no parameter");
-            parameter.usual = {};
-        }
-        unused_parameters_[name] = definition.place();
+            parameter.usual = values.front();
+        });
+        unused_parameters_[parameter.name] = definition.place();
         lesson_.parameters.push_back(std::move(parameter));
     }
 
-    /// Calls `take` with the section that each language has for this id.
-    template <class Take>
-    void claim_sections(const json::Value& id, Take take) {
-        if (!ids_.insert(name_in(id)).second) {
-            id.fail(fmt::format("'{}' names another step or scenario already", id.string()));
-        }
-        for (const auto& [language, prose] : prose_) {
-            const auto section = prose.sections.find(id.string());
-            if (section == prose.sections.end()) {
-                std::string cause =
-                    fmt::format("{} has no heading that ends in {{#{}}}", prose.file, id.string());
-                if (const auto near = nearest(id.string(), keys_of(prose.sections));
-                    !near.empty()) {
-                    cause += fmt::format("; the nearest is {{#{}}} at {}", near,
-                                         prose.sections.at(near).place);
-                }
-                problems_.add(id.place(), cause);
-            } else {
-                problems_.attempt([&] { take(language, section->second); });
-            }
-        }
-    }
-
-    void load_scenario(const json::Value& definition) {
+    void read_scenario(const json::Value& definition) {
         bool runs = problems_.allow_only(definition, keys_of_scenario());
         const json::Value* fabric = definition.find("fabric");
         const json::Value* bring_up = definition.find("show_bring_up");
-        Scenario scenario{.name = definition.at("id").string(),
+        Scenario scenario{.name = id_in(definition),
                           .fabric = fabric != nullptr ? *fabric : json::Value("pair"),
                           .shows_bring_up = bring_up != nullptr && bring_up->boolean()};
         scenario.keeps_fabric = is_own_fabric(scenario.fabric, lesson_);
-        claim_sections(definition.at("id"), [&](Language language, const Section& section) {
-            if (!section.text.empty() || !section.choices.empty() || section.skip_reason) {
-                throw InputError(section.place, "a scenario has only a title; move this text "
-                                                "under the heading of its first step");
-            }
-            scenario.title.texts[language] = section.title;
-        });
+        wording_.describe(scenario, definition.at("id"));
         std::vector<std::string> steps_so_far;
         const auto backends = backends_of(definition, lesson_.backends);
         for (const json::Value& written : items_of(definition.at("steps"), "step")) {
             Step step{.backends = backends, .definition = written};
             bool sound = false;
             understood_ =
-                problems_.attempt([&] { sound = load_step(step, steps_so_far); }) && understood_;
+                problems_.attempt([&] { sound = read_step(step, steps_so_far); }) && understood_;
             runs = runs && sound;
             if (runs) {
                 scenario.steps.push_back(std::move(step));
@@ -271,40 +226,33 @@ private:
     }
 
     /// Says whether it can be run.
-    bool load_step(Step& step, std::vector<std::string>& steps_so_far) {
+    bool read_step(Step& step, std::vector<std::string>& steps_so_far) {
         const json::Value& definition = step.definition;
-        step.id = steps_so_far.emplace_back(definition.at("id").string());
+        step.id = steps_so_far.emplace_back(id_in(definition));
         bool sound = validate_checks(definition, steps_so_far, problems_);
         // A parameter that only its checks read is not the student's to change here.
         std::vector<std::string> only_compared;
         for (const auto& [key, value] : definition.object()) {
-            const bool compares =
-                equal_ignoring_case(key, "check") || equal_ignoring_case(key, "watch");
+            const bool compares = same_name(key, "check") || same_name(key, "watch");
             sound = find_parameters(value, compares ? only_compared : step.parameters) && sound;
         }
         problems_.attempt([&] { step.view = view_of(definition); });
         const bool known = problems_.attempt([&] {
             step.kind = kind_of(definition);
             sound = problems_.allow_only(definition, keys_allowed_in(step)) && sound;
-            load_action(step);
+            read_action(step);
         });
         knows_labels_ = knows_labels_ && known;
-        claim_sections(definition.at("id"), [&](Language language, const Section& section) {
-            step.title.texts[language] = section.title;
-            step.prose.texts[language] = section.text;
-            if (section.text.empty() && !step.prose.in(Language::English).empty()) {
-                problems_.add(section.place, "en.md has text under this heading; translate it");
-            }
-            if (known) {
-                take_question(step, language, section);
-                take_skip_reason(step, language, section);
-            }
-        });
+        wording_.describe(step, known, lesson_.backends);
         return sound && known;
     }
 
-    void load_action(Step& step) {
+    void read_action(Step& step) {
         step.backends = backends_of(step.definition, step.backends);
+        if (step.kind == StepKind::Ask && !step.definition.at("ask").boolean()) {
+            step.definition.at("ask").fail(
+                "a question has \"ask\": true; otherwise leave the step out");
+        }
         if (step.kind == StepKind::Command) {
             command_of(step, lesson_);
         }
@@ -313,50 +261,10 @@ private:
             step.backends = {BackendKind::Simulator};
         }
         for (const json::Value& column : one_or_many(step.definition.find("table"))) {
-            label_for(column.string(), column);
+            wording_.label_for(column.string(), column);
         }
         if (measures(step)) {
-            std::ranges::copy(words_of(step), std::back_inserter(label_names_));
-        }
-    }
-
-    static void take_question(Step& step, Language language, const Section& section) {
-        if (step.kind != StepKind::Ask) {
-            if (!section.choices.empty()) {
-                throw InputError(section.place, "only a step with \"ask\" can have choices");
-            }
-            return;
-        }
-        if (section.choices.size() < 2 || section.ticked.size() != 1) {
-            throw InputError(section.place, "a question needs two or more choices as '- [ ] ...', "
-                                            "with the one right answer as '- [x] ...'");
-        }
-        if (!step.question) {
-            step.question = {.choices = std::vector<Localised>(section.choices.size()),
-                             .answer = section.ticked.front()};
-        }
-        Question& question = *step.question;
-        if (question.choices.size() != section.choices.size() ||
-            question.answer != section.ticked.front()) {
-            throw InputError(section.place,
-                             fmt::format("in en.md this question has {} choices, of which "
-                                         "number {} is right; a translation must agree",
-                                         question.choices.size(), question.answer + 1));
-        }
-        for (std::size_t i = 0; i < section.choices.size(); ++i) {
-            question.choices[i].texts[language] = section.choices[i];
-        }
-        question.explanation.texts[language] = section.explanation;
-    }
-
-    void take_skip_reason(Step& step, Language language, const Section& section) const {
-        const auto& reason =
-            section.skip_reason ? section.skip_reason : prose_.at(language).opening.skip_reason;
-        if (reason) {
-            step.skip_reason.texts[language] = *reason;
-        } else if (!std::ranges::is_permutation(step.backends, lesson_.backends)) {
-            throw InputError(section.place, "this step does not run on every backend of the "
-                                            "lesson; say why in a line '@skip: ...'");
+            wording_.allow_labels(words_of(step));
         }
     }
 
@@ -374,11 +282,10 @@ private:
             }
         } else if (const auto name = reference_in(value);
                    name && name->find('.') == std::string::npos) {
-            known = problems_.attempt([&] { parameter_named(lesson_, *name, value.place()); });
-            unused_parameters_.erase(*name);
-            if (std::ranges::find(found, *name) == found.end()) {
-                found.push_back(*name);
-            }
+            known = problems_.attempt([&] {
+                offer(parameter_named(lesson_, name_key(*name), value.place()).name, found);
+            });
+            unused_parameters_.erase(name_key(*name));
         }
         return known;
     }
@@ -387,18 +294,9 @@ private:
         if (!understood_) {
             return;
         }
-        for (const auto& [language, prose] : prose_) {
-            for (const auto& [id, section] : prose.sections) {
-                if (!ids_.contains(id)) {
-                    problems_.add(section.place, unknown_choice("step or scenario", id,
-                                                                {ids_.begin(), ids_.end()}));
-                }
-            }
-            for (const auto& [name, label] : prose.labels) {
-                if (knows_labels_ && std::ranges::count(label_names_, name) == 0) {
-                    problems_.add(label.place, unknown_choice("label", name, label_names_));
-                }
-            }
+        wording_.refuse_unused_headings();
+        if (knows_labels_) {
+            wording_.refuse_unused_labels();
         }
         for (const auto& [name, place] : unused_parameters_) {
             problems_.add(place, fmt::format("no step uses this parameter, as \"${}\"", name));
@@ -407,51 +305,43 @@ private:
 
     Lesson& lesson_;
     Problems& problems_;
+    Wording wording_;
     /// If not, what seems to be left over may belong to the part that was not.
     bool understood_ = true;
     bool knows_labels_ = true;
-    std::map<Language, Prose> prose_;
-    std::set<std::string> ids_;
-    std::vector<std::string> label_names_;
     /// With their places.
     std::map<std::string, std::string> unused_parameters_;
 };
 
+const std::string& needed_file(const Lesson& lesson, std::string_view name) {
+    const std::string* text = file_named(lesson, name);
+    if (text == nullptr) {
+        throw InputError(lesson.folder, fmt::format("a lesson needs a file named {}", name));
+    }
+    return *text;
+}
+
 } // namespace
-
-const std::string& Localised::in(Language language) const {
-    static const std::string nothing;
-    auto text = texts.find(language);
-    if (text == texts.end()) {
-        text = texts.find(Language::English);
-    }
-    return text == texts.end() ? nothing : text->second;
-}
-
-const Parameter& parameter_named(const Lesson& lesson, std::string_view name,
-                                 std::string_view place) {
-    std::vector<std::string> known;
-    for (const Parameter& parameter : lesson.parameters) {
-        if (parameter.name == name) {
-            return parameter;
-        }
-        known.push_back(parameter.name);
-    }
-    throw InputError(place, unknown_choice("parameter", name, known));
-}
 
 Lesson parse_lesson(std::string name, std::map<std::string, std::string> files,
                     const std::string& folder, Problems& problems) {
-    Lesson lesson{.name = std::move(name), .files = std::move(files)};
-    problems.attempt([&] {
-        Loader loader(lesson, folder, problems);
-        for (const char* needed : {"lesson.json", "en.md"}) {
-            if (!lesson.files.contains(needed)) {
-                throw InputError(folder, fmt::format("a lesson needs a file named {}", needed));
-            }
-        }
-        loader.load(json::parse(lesson.files.at("lesson.json"), folder + "/lesson.json"));
+    Lesson lesson{.name = std::move(name), .folder = folder, .files = std::move(files)};
+    json::Value root;
+    const bool is_readable = problems.attempt([&] {
+        root = tidied(json::parse(needed_file(lesson, "lesson.json"), folder + "/lesson.json"));
+        lesson_format.check(root);
+        needed_file(lesson, "en.md");
     });
+    problems.attempt([&] {
+        // The prose is read, and its mistakes are found, whatever the JSON is like.
+        LessonReader reader(lesson, problems);
+        if (is_readable) {
+            reader.read(root);
+        }
+    });
+    if (grading::has_exercise(lesson)) {
+        grading::exercise_of(lesson, problems);
+    }
     return lesson;
 }
 

@@ -1,5 +1,6 @@
 #include "lessons/format/definition.hpp"
 #include "lessons/format/keys.hpp"
+#include "lessons/format/starter.hpp"
 #include "lessons/steps/actions.hpp"
 
 namespace rdmalab::lessons {
@@ -11,7 +12,7 @@ using KeyList = std::vector<std::string>;
 /// What the keys with a fixed form hold. Any other may be a reference, so it may hold anything.
 constexpr std::string_view fixed_forms = R"json({
 "version": {"description": "The version of this format."},
-"id": {"type": "string", "pattern": "^[^ .${}]+$",
+"id": {"type": "string", "pattern": "^[^ .${}=]+$",
   "description": "Unique in the lesson. Each .md file has a heading that ends in {#id}."},
 "backends": {"description": "Where it runs: sim, hw or both.", "anyOf": [
   {"$ref": "#/definitions/backend"},
@@ -24,7 +25,7 @@ constexpr std::string_view fixed_forms = R"json({
   "A shape such as star:hosts=3, a file in the lesson's folder, or a fabric written in place."},
 "show_bring_up": {"type": "boolean", "description": "The first sweep belongs to the first step."},
 "steps": {"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/step"}},
-"ask": {"description": "A question. Its choices are in the .md files, as '- [ ]' and '- [x]'."},
+"ask": {"const": true, "description": "A question. Its choices are in the .md files, as '- [ ]' and '- [x]'."},
 "view": {"description": "What the student should look at.", "if": {"type": "object"},
   "then": {"$ref": "#/definitions/view_object"}, "else": {"$ref": "#/definitions/show"}},
 "table": {"type": ["array", "string"], "items": {"type": "string"},
@@ -76,7 +77,8 @@ KeyList actions_of(StepKind kind) {
 class SchemaMaker {
 public:
     json::Value make() && {
-        std::get<Schema>(forms_.data()).front().value.add("const", format_version);
+        std::get<Schema>(forms_.data()).front().value.add("const", lesson_format.version);
+        forms_.add("format", Schema{{"const", lesson_format.name}});
         forms_.add("backend", Schema{{"enum", as_list(all_names<trace::BackendKind>())}});
         forms_.add("show", Schema{{"enum", as_list(all_names<ViewKind>())}});
         forms_.add("event", Schema{{"enum", as_list(keys_of(fields_of_events()))}});

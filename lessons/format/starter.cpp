@@ -1,16 +1,16 @@
-// What `lesson new` writes.
+#include "lessons/format/starter.hpp"
 
 #include "core/base/errors.hpp"
-#include "core/base/files.hpp"
-#include "lessons/format/keys.hpp"
+#include "lessons/format/folder.hpp"
 
 namespace rdmalab::lessons {
 namespace {
 
 constexpr std::string_view starter_definition = R"json({
   // This file says what happens. en.md and zh.md hold every word that the student reads.
-  // docs/reference/lessons.md in rdmalab's source lists all that a step can do.
+  // docs/reference/lesson-format.md in rdmalab's source lists all that a step can do.
   "$schema": "./lesson.schema.json",
+  "format": "rdmalab-lesson",
   "version": 1,
   "backends": ["sim", "hw"],
 
@@ -110,30 +110,24 @@ h1 的内存已经改变，而它的 CQ 是**空的**。
 } // namespace
 
 std::vector<std::filesystem::path> write_starter(const std::filesystem::path& folder) {
-    const std::string schema = json::dump(lesson_schema(), json::Layout::Indented) + '\n';
-    const std::vector<std::pair<std::filesystem::path, std::string_view>> files{
-        {folder / "lesson.json", starter_definition},
-        {folder / "en.md", starter_english},
-        {folder / "zh.md", starter_chinese},
-        {folder / "lesson.schema.json", schema}};
-    std::error_code error;
-    for (const auto& [path, text] : files) {
-        if (std::filesystem::exists(std::filesystem::symlink_status(path, error))) {
-            throw InputError(path.string(), "this exists already; name a new folder");
+    const Files files{
+        {"lesson.json", std::string(starter_definition)},
+        {"en.md", std::string(starter_english)},
+        {"zh.md", std::string(starter_chinese)},
+        {"lesson.schema.json", json::dump(lesson_schema(), json::Layout::Indented) + '\n'}};
+    std::vector<std::filesystem::path> paths;
+    for (const auto& [name, text] : files) {
+        paths.push_back(folder / name);
+        std::error_code error;
+        for (std::filesystem::directory_iterator at(folder, error);
+             !error && at != std::filesystem::directory_iterator(); at.increment(error)) {
+            if (is_saved_as(*at, name)) {
+                throw InputError(at->path().string(), "this exists already; name a new folder");
+            }
         }
     }
-    std::filesystem::create_directories(folder, error);
-    if (error) {
-        throw InputError(folder.string(), "cannot make this folder: " + error.message());
-    }
-    std::vector<std::filesystem::path> written;
-    for (const auto& [path, text] : files) {
-        OutputFile file(path);
-        file.stream() << text;
-        file.commit();
-        written.push_back(path);
-    }
-    return written;
+    write_files(folder, files);
+    return paths;
 }
 
 } // namespace rdmalab::lessons

@@ -2,6 +2,7 @@
 
 // A lesson's exercise.json: what students hand in, and how it is built and tried.
 
+#include "lessons/format/folder.hpp"
 #include "lessons/lesson.hpp"
 #include "lessons/programs/programs.hpp"
 
@@ -9,8 +10,7 @@ namespace rdmalab::grading {
 
 inline constexpr const char* exercise_file = "exercise.json";
 
-/// The text of files by their names.
-using Files = std::map<std::string, std::string>;
+using lessons::Files;
 
 struct Expected {
     programs::Program program{};
@@ -50,11 +50,11 @@ struct Exercise {
     std::vector<Case> cases{};
 };
 
-/// The files of the lesson's folder that this exercise.json names. Throws InputError.
-std::vector<json::Value> files_named_in(const json::Value& exercise);
-
+bool has_exercise(const lessons::Lesson& lesson);
 /// Throws InputError, with the line; also if the lesson has none.
 Exercise exercise_of(const lessons::Lesson& lesson);
+/// Goes on past mistakes, after which the exercise is not fit to be run.
+Exercise exercise_of(const lessons::Lesson& lesson, lessons::Problems& problems);
 
 /// All that grading runs, each once.
 std::vector<lessons::ShellCommand> commands_run_by(const Exercise& exercise);

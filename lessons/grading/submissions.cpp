@@ -71,9 +71,15 @@ Paths shallowest(const std::vector<Paths>& levels, const std::function<bool(cons
 }
 
 bool is_among(const fs::path& file, const std::vector<std::string>& names) {
-    return std::ranges::any_of(names, [&](const std::string& name) {
-        return equal_ignoring_case(file.filename().string(), name);
-    });
+    return std::ranges::any_of(
+        names, [&](const std::string& name) { return lessons::is_saved_as(file, name); });
+}
+
+/// "ann.c" for "ann.c.txt", which is what Notepad makes of it.
+fs::path without_added_txt(const fs::path& file) {
+    const bool is_added =
+        file.stem().has_extension() && equal_ignoring_case(file.extension().string(), ".txt");
+    return is_added ? file.stem() : file.filename();
 }
 
 Paths candidates_for(const std::string& name, const std::vector<Paths>& levels,
@@ -83,8 +89,11 @@ Paths candidates_for(const std::string& name, const std::vector<Paths>& levels,
         return found;
     }
     return shallowest(levels, [&](const fs::path& file) {
-        return equal_ignoring_case(file.extension().string(),
-                                   fs::path(name).extension().string()) &&
+        const auto has_extension = [&](const fs::path& it) {
+            return equal_ignoring_case(it.extension().string(),
+                                       fs::path(name).extension().string());
+        };
+        return (has_extension(file) || has_extension(without_added_txt(file))) &&
                !is_among(file, wanted.given);
     });
 }
@@ -116,7 +125,7 @@ bool is_one_students(const Paths& entries, const Wanted& wanted) {
 }
 
 std::string student_of(const fs::path& path) {
-    return is_folder(path) ? path.filename() : path.stem();
+    return is_folder(path) ? path.filename() : without_added_txt(path).stem();
 }
 
 } // namespace
@@ -151,7 +160,6 @@ std::vector<Submission> submissions_in(const fs::path& work, const Wanted& wante
 }
 
 std::variant<Located, Unusable> locate(const Submission& submission, const Wanted& wanted) {
-    constexpr std::uintmax_t largest = 1U << 20U;
     const auto levels = files_by_depth(submission.path);
     Located located;
     for (const std::string& name : wanted.names) {
@@ -163,7 +171,7 @@ std::variant<Located, Unusable> locate(const Submission& submission, const Wante
             return Unusable{found.empty() ? lack : "several-files",
                             {{"name", name}, {"files", listed(seen, submission.path)}}};
         }
-        if (std::error_code gone; fs::file_size(found.front(), gone) > largest) {
+        if (std::error_code gone; fs::file_size(found.front(), gone) > limits::lesson_text_bytes) {
             return Unusable{"too-large", {{"name", listed(found, submission.path)}}};
         }
         located[name] = found.front();
@@ -180,13 +188,9 @@ Files read_files(const Located& located) {
 }
 
 void lay_out(const Exercise& exercise, const Files& work, const fs::path& folder) {
-    for (const Files* files : {&exercise.given, &work}) {
-        for (const auto& [name, text] : *files) {
-            OutputFile file(folder / name);
-            file.stream() << text;
-            file.commit();
-        }
-    }
+    Files files = work;
+    files.insert(exercise.given.begin(), exercise.given.end());
+    lessons::write_files(folder, files);
 }
 
 } // namespace rdmalab::grading

@@ -38,7 +38,7 @@ std::variant<Located, Unusable> locate(const Submission& submission, const Wante
 /// As UTF-8 with LF line ends. Throws InputError.
 Files read_files(const Located& located);
 
-/// Writes the given files, and `work`, to an existing folder. Throws InputError.
+/// Writes the given files, and `work`, to a folder. Throws InputError.
 void lay_out(const Exercise& exercise, const Files& work, const std::filesystem::path& folder);
 
 } // namespace rdmalab::grading

@@ -1,10 +1,9 @@
 #include "lessons/grading/trials.hpp"
 
 #include "core/base/text.hpp"
+#include "lessons/format/spelling.hpp"
 #include "lessons/grading/submissions.hpp"
 #include "lessons/programs/command_line.hpp"
-
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <cstring>
@@ -63,23 +62,12 @@ std::optional<Trial> judge_endings(const Case& one, const Report& report) {
                : blame(Verdict::Hung, *stopped, {{"limit", one.timeout}});
 }
 
-/// For fnmatch, with no wildcard but *.
-std::string pattern_of(std::string_view line) {
-    std::string pattern;
-    for (const char letter : trim(line)) {
-        pattern += letter == '[' || letter == '?' || letter == '\\' ? "\\" : "";
-        pattern += letter;
-    }
-    return pattern;
-}
-
 std::optional<Trial> judge_output(const Expected& expected, const Ended& process) {
     const auto lines = split(process.out, '\n');
     auto at = lines.begin();
     for (const std::string& wanted : expected.lines) {
-        const std::string pattern = pattern_of(wanted);
         at = std::find_if(at, lines.end(), [&](std::string_view line) {
-            return fnmatch(pattern.c_str(), std::string(line).c_str(), 0) == 0;
+            return lessons::fits_pattern(line, trim(wanted));
         });
         if (at == lines.end()) {
             return blame(Verdict::WrongOutput, process, {{"line", wanted}});

@@ -1,10 +1,11 @@
 #include "lessons/runner/checks.hpp"
 
 #include "lessons/format/definition.hpp"
-#include "lessons/format/keys.hpp"
-#include "lessons/format/problems.hpp"
+#include "lessons/format/spelling.hpp"
+#include "lessons/runner/comparing.hpp"
 #include "lessons/runner/event_pattern.hpp"
-#include "lessons/workloads/connection.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/arguments.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -14,32 +15,6 @@ namespace {
 
 using trace::BackendKind;
 using Events = std::span<const trace::Event>;
-
-struct Comparison {
-    std::string_view key;
-    std::string_view sign;
-    bool (*holds)(const json::Value& found, const json::Value& wanted);
-};
-
-template <class Order>
-bool in_order(const json::Value& found, const json::Value& wanted) {
-    const auto magnitude = magnitude_of(found);
-    const auto bound = magnitude_of(wanted);
-    if (!bound) {
-        wanted.fail(fmt::format("'{}' is not a number, a size or a time", wanted.text()));
-    }
-    return magnitude && Order{}(*magnitude, *bound);
-}
-
-constexpr Comparison at_least{"at_least", ">=", in_order<std::greater_equal<>>};
-constexpr auto comparisons = std::to_array<Comparison>({
-    {"is", "=", fits},
-    {"is_not", "!=", [](const auto& found, const auto& wanted) { return !fits(found, wanted); }},
-    at_least,
-    {"at_most", "<=", in_order<std::less_equal<>>},
-    {"above", ">", in_order<std::greater<>>},
-    {"below", "<", in_order<std::less<>>},
-});
 
 /// What a check looks at, and what it finds there.
 struct Reading {
@@ -111,29 +86,6 @@ Reading read_memory(const json::Value& check, Stage& stage, Events events) {
     return {subject, text};
 }
 
-void validate_check(const json::Value& check, const std::vector<std::string>& steps_so_far) {
-    const auto keys_by_subject = keys_of_checks();
-    const bool compares = std::ranges::any_of(
-        comparisons, [&](const Comparison& one) { return check.find(one.key) != nullptr; });
-    const auto subject = std::ranges::find_if(
-        keys_by_subject, [&](const auto& entry) { return check.find(entry.first) != nullptr; });
-    if (subject == keys_by_subject.end()) {
-        check.fail("a check needs one of the keys value, event, finding, memory or number");
-    }
-    check.allow_only(subject->second);
-    backends_of(check, {});
-
-    if (subject->first == "event") {
-        EventPattern::validate(check);
-    } else if (subject->first != "finding" && !compares) {
-        check.fail("say what it should be, with is, is_not, at_least, at_most, above or below");
-    }
-    if (const json::Value* since = check.find("since");
-        since != nullptr && std::ranges::count(steps_so_far, since->string()) == 0) {
-        since->fail(unknown_choice("earlier step", since->string(), steps_so_far));
-    }
-}
-
 /// Not if it is for another backend, or about something that this run cannot tell.
 bool applies(const json::Value& check, Stage& stage) {
     const BackendKind backend = stage.trace().backend;
@@ -142,21 +94,22 @@ bool applies(const json::Value& check, Stage& stage) {
     }
     const json::Value* event = check.find("event");
     const json::Value* role = check.find("on");
-    if (event != nullptr && event->string() == trace::CpuBusy::name && role != nullptr) {
-        return !stage.actor(*role).shares_host();
+    if (event != nullptr && same_name(event->string(), trace::CpuBusy::name) && role != nullptr) {
+        return !stage.actor(stage.results().resolve(*role)).shares_host();
     }
-    return event == nullptr || event->string() != trace::PacketSent::name || stage.shows_packets();
+    return event == nullptr || !same_name(event->string(), trace::PacketSent::name) ||
+           stage.shows_packets();
 }
 
 /// A step shows all its claims while they hold, and otherwise the first that does not.
-void note(StepResult& result, bool holds, const std::string& expected, const std::string& found) {
+void note(StepResult& result, bool is_true, const std::string& expected, const std::string& found) {
     if (result.verdict == Verdict::Failed) {
         return;
     }
-    const bool adds = holds && result.verdict == Verdict::Passed;
+    const bool adds = is_true && result.verdict == Verdict::Passed;
     result.expected = adds ? result.expected + "; " + expected : expected;
     result.found = adds ? result.found + "; " + found : found;
-    result.verdict = holds ? Verdict::Passed : Verdict::Failed;
+    result.verdict = is_true ? Verdict::Passed : Verdict::Failed;
 }
 
 /// A list stands for any one of its items.
@@ -169,20 +122,20 @@ std::string as_claimed(const json::Value& value) {
 }
 
 void compare(const Reading& reading, const json::Value& check, StepResult& result) {
-    const auto apply = [&](const Comparison& comparison, const json::Value& wanted) {
-        note(result, comparison.holds(reading.found, wanted),
-             fmt::format("{} {} {}", reading.subject, comparison.sign, as_claimed(wanted)),
+    const auto apply = [&](Comparison comparison, const json::Value& wanted) {
+        note(result, holds(reading.found, comparison, wanted),
+             fmt::format("{} {} {}", reading.subject, sign_of(comparison), as_claimed(wanted)),
              as_claimed(reading.found));
     };
     bool compared = false;
-    for (const Comparison& comparison : comparisons) {
-        if (const json::Value* wanted = check.find(comparison.key)) {
+    for (const auto& [comparison, key] : names(Comparison{})) {
+        if (const json::Value* wanted = check.find(key)) {
             apply(comparison, *wanted);
             compared = true;
         }
     }
     if (!compared) {
-        apply(at_least, 1);
+        apply(Comparison::AtLeast, 1);
     }
 }
 
@@ -198,40 +151,6 @@ std::size_t end_of_explanation(const trace::Trace& trace, std::size_t begin) {
 }
 
 } // namespace
-
-std::vector<std::string> keys_of_watch() {
-    return {"event", "on", "where"};
-}
-
-std::map<std::string, std::vector<std::string>> keys_of_checks() {
-    std::map<std::string, std::vector<std::string>> all{{"value", {}},
-                                                        {"event", {"on", "where", "since"}},
-                                                        {"finding", {"on", "since"}},
-                                                        {"memory", {"offset"}},
-                                                        {"number", {"offset"}}};
-    for (auto& [subject, keys] : all) {
-        keys.insert(keys.end(), {subject, "backends"});
-        for (const Comparison& comparison : comparisons) {
-            keys.emplace_back(comparison.key);
-        }
-    }
-    return all;
-}
-
-bool validate_checks(const json::Value& step, const std::vector<std::string>& steps_so_far,
-                     Problems& problems) {
-    bool valid = true;
-    if (const json::Value* pattern = step.find("watch")) {
-        valid = problems.attempt([&] {
-            pattern->allow_only(keys_of_watch());
-            EventPattern::validate(*pattern);
-        });
-    }
-    for (const json::Value& check : one_or_many(step.find("check"))) {
-        valid = problems.attempt([&] { validate_check(check, steps_so_far); }) && valid;
-    }
-    return valid;
-}
 
 void watch(const json::Value& step, Stage& stage, StepResult& result) {
     const json::Value* definition = step.find("watch");
@@ -272,7 +191,8 @@ void judge(const json::Value& step, Stage& stage, const std::map<std::string, st
         const json::Value check = stage.results().resolve(written);
         const Events so_far = Events(stage.trace().events).first(result.end);
         const json::Value* since = check.find("since");
-        const Events recent = so_far.subspan(begins.at(since != nullptr ? since->string() : ""));
+        const Events recent =
+            so_far.subspan(begins.at(since != nullptr ? name_key(since->string()) : ""));
         if (const json::Value* value = check.find("value")) {
             compare({reference_in(written.at("value")).value_or(value->text()), *value}, check,
                     result);

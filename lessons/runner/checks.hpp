@@ -6,12 +6,7 @@
 
 namespace rdmalab::lessons {
 
-class Problems;
 class Stage;
-
-/// Notes what can be seen to be wrong without a run, and then returns false.
-bool validate_checks(const json::Value& step, const std::vector<std::string>& steps_so_far,
-                     Problems& problems);
 
 /// Lets time pass until the event of the step's "watch", and ends the step with that event.
 void watch(const json::Value& step, Stage& stage, StepResult& result);

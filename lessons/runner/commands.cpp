@@ -26,14 +26,8 @@ std::string shown_piece(const json::Value& piece) {
 }
 
 std::vector<const Step*> command_steps(const Lesson& lesson) {
-    std::vector<const Step*> steps;
-    for (const Scenario& scenario : lesson.scenarios) {
-        for (const Step& step : scenario.steps) {
-            if (step.kind == StepKind::Command) {
-                steps.push_back(&step);
-            }
-        }
-    }
+    std::vector<const Step*> steps = steps_of(lesson);
+    std::erase_if(steps, [](const Step* step) { return step->kind != StepKind::Command; });
     return steps;
 }
 
@@ -107,11 +101,12 @@ ShellCommand command_of(const Step& step, const Lesson& lesson) {
         written.fail(fmt::format("nobody reads a command of over {} characters", longest));
     }
     for (const json::Value& name : one_or_many(step.definition.find("files"))) {
-        const auto file = lesson.files.find(visible_text(name));
-        if (!is_plain_word(name.string()) || file == lesson.files.end()) {
-            name.fail(fmt::format("the lesson's own folder has no file '{}'", name.string()));
+        const std::string& text = own_file(lesson, name);
+        if (!is_plain_word(visible_text(name))) {
+            name.fail("a value in a command has only letters, digits and . : _ -, and starts "
+                      "with no - or dot");
         }
-        command.files.insert(*file);
+        command.files[name.string()] = text;
     }
     if (const json::Value* until = step.definition.find("until");
         until != nullptr && !command.is_daemon) {
@@ -128,7 +123,7 @@ std::vector<ShellCommand> commands_of(const Lesson& lesson) {
             commands.push_back(std::move(command));
         }
     }
-    if (lesson.files.contains(grading::exercise_file)) {
+    if (grading::has_exercise(lesson)) {
         const auto graders = grading::commands_run_by(grading::exercise_of(lesson));
         commands.insert(commands.end(), graders.begin(), graders.end());
     }
@@ -159,7 +154,7 @@ void require_programs(const Lesson& lesson, const RunSettings& settings) {
             continue;
         }
         if (const json::Value& host = step->definition.at("on");
-            settings.peer && host.string() != "h0") {
+            settings.peer && !equal_ignoring_case(host.string(), "h0")) {
             host.fail("the other machine lends only its device, and runs no command");
         }
         std::vector<std::string> needed{programs::words_of(command_of(*step, lesson).line).front()};

@@ -1,8 +1,8 @@
 #include "lessons/runner/console.hpp"
 
-#include "core/base/files.hpp"
 #include "core/base/process.hpp"
 #include "lessons/format/definition.hpp"
+#include "lessons/format/folder.hpp"
 #include "lessons/runner/commands.hpp"
 #include "lessons/runner/stage.hpp"
 #include "sim/guest/session.hpp"
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <list>
 #include <thread>
 
@@ -115,11 +116,7 @@ void Console::run(const Step& step) {
     if (!parts_) {
         parts_ = std::make_unique<Parts>();
     }
-    for (const auto& [name, text] : command.files) {
-        OutputFile file(parts_->folder / name);
-        file.stream() << text;
-        file.commit();
-    }
+    write_files(parts_->folder.path(), command.files);
     stage_.stands_for(command.host, command.line + (command.is_daemon ? " &" : ""));
     Job& job = parts_->jobs.emplace_back(Job{.step = &step, .host = command.host});
     start(job, command.line, command.is_daemon);

@@ -8,19 +8,9 @@ namespace rdmalab::lessons {
 class Actor;
 class Stage;
 
-/// A number, a size or a time as a plain number, so that "0x10" and 16 compare as equal.
-std::optional<double> magnitude_of(const json::Value& value);
-
-/// Equal in magnitude, or in text apart from letter case. In `wanted`, * stands for any text,
-/// and a list for any of its items.
-bool fits(const json::Value& found, const json::Value& wanted);
-
 /// The keys "event", "on" and "where" of a check or a watch.
 class EventPattern {
 public:
-    /// Refuses an unknown event or field, with the nearest name.
-    static void validate(const json::Value& definition);
-
     /// The definition's references must have been resolved.
     EventPattern(const json::Value& definition, Stage& stage);
 

@@ -2,13 +2,13 @@
 
 #include "core/base/errors.hpp"
 #include "lessons/format/definition.hpp"
-
-#include <algorithm>
+#include "lessons/format/spelling.hpp"
+#include "lessons/runner/comparing.hpp"
 
 namespace rdmalab::lessons {
 
 void Results::set(const std::string& name, const json::Value& value) {
-    values_[name] = value;
+    values_[name_key(name)] = value;
     if (value.is<json::Object>()) {
         for (const json::Member& member : value.object()) {
             set(name + "." + member.key, member.value);
@@ -19,9 +19,9 @@ void Results::set(const std::string& name, const json::Value& value) {
 json::Value Results::resolve(const json::Value& value, std::string_view role) {
     if (auto name = reference_in(value)) {
         if (name->find('.') == std::string::npos) {
-            return value_of(parameter_named(lesson_, *name, value.place()), role);
+            return value_of(parameter_named(lesson_, name_key(*name), value.place()), role);
         }
-        if (name->starts_with("my.") && !role.empty()) {
+        if (name_key(*name).starts_with("my.") && !role.empty()) {
             name->replace(0, 2, role);
         }
         return look_up(*name, value);
@@ -42,7 +42,7 @@ json::Value Results::resolve(const json::Value& value, std::string_view role) {
 }
 
 json::Value Results::look_up(const std::string& name, const json::Value& user) const {
-    const auto found = values_.find(name);
+    const auto found = values_.find(name_key(name));
     if (found == values_.end()) {
         lack("result", name, keys_of(values_), user);
     }
@@ -76,12 +76,10 @@ json::Value Results::value_of(const Parameter& parameter, std::string_view role)
 json::Value typed_value(const Parameter& parameter, std::string_view typed) {
     const auto place =
         std::make_shared<const std::string>(fmt::format("parameter '{}'", parameter.name));
-    json::Value value(std::string(trim(typed)), json::Origin{.file = place});
+    json::Value value(tidy(typed), json::Origin{.file = place});
     if (!parameter.choices.empty()) {
-        const auto choice = std::ranges::find_if(parameter.choices, [&](const std::string& text) {
-            return equal_ignoring_case(text, value.string());
-        });
-        if (choice == parameter.choices.end()) {
+        const std::string* choice = choice_meant(value.string(), parameter.choices);
+        if (choice == nullptr) {
             value.fail(unknown_choice("value", value.string(), parameter.choices));
         }
         value.data() = *choice;

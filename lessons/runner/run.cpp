@@ -1,19 +1,18 @@
 #include "lessons/run.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/limits.hpp"
 #include "hw/hardware.hpp"
-#include "lessons/format/definition.hpp"
 #include "lessons/format/fabrics.hpp"
 #include "lessons/format/problems.hpp"
-#include "lessons/runner/checks.hpp"
+#include "lessons/format/spelling.hpp"
 #include "lessons/runner/commands.hpp"
-#include "lessons/runner/console.hpp"
 #include "lessons/runner/stage.hpp"
+#include "lessons/runner/step_runner.hpp"
 #include "lessons/steps/actions.hpp"
 #include "sim/simulation.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 namespace rdmalab::lessons {
@@ -77,7 +76,8 @@ std::vector<GivenFault> parse_faults(const RunSettings& settings) {
     return faults;
 }
 
-trace::RecordingOptions recording_for(const Scenario& scenario, const fabric::Fabric& fabric) {
+trace::RecordingOptions recording_for(const Lesson& lesson, const Scenario& scenario,
+                                      const fabric::Fabric& fabric) {
     // Beyond this, the packets of one sweep would crowd out the lesson's own.
     constexpr std::size_t most_nodes_followed = 200;
     trace::RecordingOptions options{
@@ -87,6 +87,9 @@ trace::RecordingOptions recording_for(const Scenario& scenario, const fabric::Fa
         })) {
         options.byte_budget = std::size_t{1} << 20U;
     }
+    constexpr std::size_t lesson_byte_budget = std::size_t{1} << 30U;
+    options.byte_budget =
+        std::min(options.byte_budget, lesson_byte_budget / lesson.scenarios.size());
     return options;
 }
 
@@ -119,182 +122,6 @@ std::unique_ptr<Backend> open_hardware(const Scenario& scenario, const fabric::F
     }
     return hw::open(options);
 }
-
-bool is_verb(const trace::Event& event) {
-    // EventBody lists what programs do before the packets.
-    static const std::size_t first_packet_event = trace::EventBody(trace::PacketSent{}).index();
-    if (event.as<trace::SocketCalled>() != nullptr) {
-        return true;
-    }
-    return event.body.index() < first_packet_event && event.as<trace::Labelled>() == nullptr &&
-           event.as<trace::MemorySeen>() == nullptr;
-}
-
-/// Of a step that made many calls, the first of each kind stands for the rest.
-std::vector<trace::EventId> calls_in(const trace::Trace& trace, const StepResult& step) {
-    constexpr std::size_t most_shown = 6;
-    std::vector<trace::EventId> calls;
-    for (std::size_t i = step.begin; i < step.end; ++i) {
-        if (is_verb(trace.events[i])) {
-            calls.push_back(id_at<trace::EventId>(i));
-        }
-    }
-    if (calls.size() > most_shown) {
-        std::set<std::tuple<std::size_t, Errno, int>> kinds;
-        std::erase_if(calls, [&](trace::EventId id) {
-            const trace::Event& call = trace[id];
-            int variety = 0;
-            if (const auto* change = call.as<trace::QpModified>()) {
-                variety = number_of(change->attributes.state.value_or(QpState::Reset));
-            } else if (const auto* send = call.as<trace::SendPosted>()) {
-                variety = number_of(send->request.operation);
-            } else if (const auto* socket = call.as<trace::SocketCalled>()) {
-                variety = number_of(socket->call);
-            }
-            return !kinds.emplace(call.body.index(), call.error, variety).second;
-        });
-    }
-    return calls;
-}
-
-/// The CPU time of a call is recorded just after it, and belongs with it. A recv is recorded when
-/// it returns, so it is among what follows.
-std::size_t last_call_end(const trace::Trace& trace, const StepResult& step) {
-    const auto starts_something = [](const trace::Event& event) {
-        const auto* socket = event.as<trace::SocketCalled>();
-        return socket != nullptr ? socket->call != SocketCall::Receive : is_verb(event);
-    };
-    std::size_t end = step.end;
-    while (end > step.begin && !starts_something(trace.events[end - 1])) {
-        --end;
-    }
-    while (end < step.end && trace.events[end].as<trace::CpuBusy>() != nullptr) {
-        ++end;
-    }
-    return end;
-}
-
-class ScenarioRunner {
-public:
-    ScenarioRunner(Stage& stage, bool shows_bring_up, Problems* problems)
-        : stage_(stage), console_(stage), problems_(problems),
-          brought_up_(stage.trace().events.size()), cursor_(shows_bring_up ? 0 : brought_up_) {
-        begins_[""] = cursor_;
-    }
-
-    /// If a watch comes next, it is left everything after this step's last call.
-    StepResult run(const Step& step, const Step* next) {
-        StepResult result{.begin = cursor_, .end = std::max(cursor_, brought_up_)};
-        begins_[step.id] = cursor_;
-        const bool acts = step.kind != StepKind::Ask && step.kind != StepKind::Check;
-        if (!can_run(step)) {
-            result.verdict = Verdict::Skipped;
-        } else if (step.kind != StepKind::Ask) {
-            problems_ != nullptr ? examine(step, acts, result) : attempt(step, acts, result);
-        }
-        if (acts && (result.verdict == Verdict::Skipped || result.verdict == Verdict::Blocked)) {
-            stage_.results().expect_gaps();
-        }
-        result.commands = stage_.take_commands();
-        result.deliveries = stage_.take_deliveries();
-        result.calls = calls_in(stage_.trace(), result);
-        if (!result.calls.empty() && next != nullptr && next->definition.find("watch") != nullptr &&
-            can_run(*next)) {
-            result.end = last_call_end(stage_.trace(), result);
-            std::erase_if(result.calls, [&](trace::EventId id) { return id.value >= result.end; });
-        }
-        cursor_ = result.end;
-        return result;
-    }
-
-private:
-    bool can_run(const Step& step) {
-        return std::ranges::count(step.backends, stage_.trace().backend) > 0 &&
-               (!has_traffic(step, Traffic::Counted) || stage_.shows_packets());
-    }
-
-    void attempt(const Step& step, bool acts, StepResult& result) {
-        const auto blocked = [&](std::string found) {
-            result = {.verdict = Verdict::Blocked,
-                      .begin = result.begin,
-                      .end = stage_.trace().events.size(),
-                      .found = std::move(found),
-                      .output = std::move(result.output)};
-            std::ranges::move(console_.take_output(step), std::back_inserter(result.output));
-        };
-        try {
-            if (acts) {
-                if (step.kind == StepKind::Command) {
-                    console_.run(step);
-                } else {
-                    result.table = perform(step, stage_);
-                }
-                stage_.show_memory();
-                result.end = stage_.trace().events.size();
-            }
-            watch(step.definition, stage_, result);
-            result.output = console_.take_output(step);
-            problems_ != nullptr ? judge_each(step, result)
-                                 : judge(step.definition, stage_, begins_, result);
-            if (!acts && result.verdict == Verdict::Done) {
-                result.verdict = Verdict::Skipped;
-            }
-        } catch (const Unavailable& missing) {
-            blocked(missing.what());
-        } catch (const VerbFailed& refusal) {
-            blocked(fmt::format("{}: {}", refusal.error().verb, to_text(refusal.error().code)));
-        } catch (const RunStuck& stuck) {
-            blocked(stuck.what());
-        }
-    }
-
-    /// An attempt that notes what is wrong.
-    void examine(const Step& step, bool acts, StepResult& result) {
-        if (!problems_->attempt([&] { attempt(step, acts, result); })) {
-            result.verdict = Verdict::Blocked;
-        } else if (result.verdict == Verdict::Blocked) {
-            note_failure(step, step.definition, result);
-        }
-        derailed_ = derailed_ || result.verdict == Verdict::Blocked;
-    }
-
-    /// A step's result tells only of its first check that fails.
-    void judge_each(const Step& step, StepResult& result) {
-        note_failure(step, step.definition, result);
-        for (const json::Value& check : one_or_many(step.definition.find("check"))) {
-            const json::Value single = json::Object{{"check", check}};
-            StepResult alone{.begin = result.begin, .end = result.end};
-            if (problems_->attempt([&] { judge(single, stage_, begins_, alone); })) {
-                note_failure(step, check, alone);
-                judge(single, stage_, begins_, result);
-            }
-        }
-    }
-
-    void note_failure(const Step& step, const json::Value& claim, const StepResult& result) {
-        if (!derailed_ &&
-            (result.verdict == Verdict::Failed || result.verdict == Verdict::Blocked)) {
-            problems_->add(claim.place(),
-                           result.verdict == Verdict::Failed
-                               ? fmt::format("step '{}' expected {}, and found {}", step.id,
-                                             result.expected, result.found)
-                               : fmt::format("step '{}' is blocked: {}", step.id, result.found),
-                           Problem::Kind::Failure);
-        }
-    }
-
-    Stage& stage_;
-    Console console_;
-    /// Null if a mistake is to be thrown.
-    Problems* problems_;
-    /// A step was not done, so the later ones' failures say nothing more.
-    bool derailed_ = false;
-    /// The end of the first sweep.
-    std::size_t brought_up_;
-    /// Where the next step begins. After a watch, the run itself is a little further on.
-    std::size_t cursor_;
-    std::map<std::string, std::size_t> begins_;
-};
 
 /// Moves the events, which are many. The backend needs the rest in order to shut down.
 trace::Trace take_trace(Backend& backend) {
@@ -369,8 +196,9 @@ private:
         if (settings.backend == BackendKind::Hardware) {
             return open_hardware(scenario, fabric, settings);
         }
-        const sim::Options options{
-            .seed = settings.seed, .recording = recording_for(scenario, fabric), .cancel = cancel_};
+        const sim::Options options{.seed = settings.seed,
+                                   .recording = recording_for(run_.lesson, scenario, fabric),
+                                   .cancel = cancel_};
         return std::make_unique<sim::Simulation>(std::move(fabric), options);
     }
 
@@ -394,6 +222,12 @@ private:
     }
 
     ScenarioRun run_scenario(const Scenario& scenario) {
+        if (events_ >= limits::lesson_events) {
+            throw InputError(scenario.steps.front().definition.place(),
+                             fmt::format("the scenarios before this one have made {} events, and "
+                                         "a lesson keeps at most {}",
+                                         events_, limits::lesson_events));
+        }
         ScenarioRun run;
         Results results(run_.lesson, run_.settings, run);
         const auto backend = open_backend(scenario, results);
@@ -402,7 +236,7 @@ private:
             run.start = simulation->now();
             backend->recorder().start_window(run.start);
         }
-        ScenarioRunner runner(stage, scenario.shows_bring_up, problems_);
+        StepRunner runner(stage, scenario.shows_bring_up, problems_);
         const std::vector<GivenFault*> injected = inject_faults(scenario, stage);
         for (const Step& step : scenario.steps) {
             run.steps.push_back(
@@ -416,6 +250,7 @@ private:
                 std::ranges::count(stage.simulation()->unused_faults(), given->fault) == 0;
         }
         run.trace = take_trace(*backend);
+        events_ += run.trace.events.size();
         return run;
     }
 
@@ -424,6 +259,7 @@ private:
     const std::atomic<bool>* cancel_;
     std::vector<GivenFault> faults_;
     std::optional<fabric::Fabric> chosen_;
+    std::size_t events_ = 0;
 };
 
 } // namespace
@@ -439,7 +275,8 @@ bool LessonRun::passed() const {
 Table in_words(Table table, const Lesson& lesson, Language language) {
     for (auto& row : table) {
         for (std::string& cell : row) {
-            if (const auto label = lesson.labels.find(cell); label != lesson.labels.end()) {
+            if (const auto label = lesson.labels.find(name_key(cell));
+                label != lesson.labels.end()) {
                 cell = label->second.in(language);
             }
         }

@@ -1,7 +1,9 @@
 #include "lessons/runner/stage.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/limits.hpp"
 #include "lessons/format/definition.hpp"
+#include "lessons/format/spelling.hpp"
 #include "lessons/traffic/traffic.hpp"
 #include "sim/simulation.hpp"
 
@@ -44,8 +46,8 @@ void Buffer::set_number(std::uint64_t number) {
     region.observe();
 }
 
-Actor::Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Results& results)
-    : role_(std::move(role)), host_(host), adapter_(std::move(adapter)), results_(results) {}
+Actor::Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Stage& stage)
+    : role_(std::move(role)), host_(host), adapter_(std::move(adapter)), stage_(stage) {}
 
 bool Actor::made(const trace::Event& event, const fabric::Fabric& fabric) const {
     if (adapter_ && event.node) {
@@ -55,7 +57,7 @@ bool Actor::made(const trace::Event& event, const fabric::Fabric& fabric) const 
 }
 
 void Actor::publish(const std::string& name, const json::Value& value) {
-    results_.set(role_ + "." + name, value);
+    stage_.results().set(role_ + "." + name, value);
 }
 
 Device& Actor::open_device() {
@@ -82,6 +84,7 @@ std::optional<IpAddress> Actor::address(bool of_rdma_device) {
 
 Buffer& Actor::register_buffer(const std::string& name, ProtectionDomain& pd, std::size_t size,
                                Flags<Access> access, std::string_view text) {
+    stage_.reserve_memory(size);
     Bytes& bytes = memory_.emplace_back(size);
     std::ranges::copy(std::as_bytes(std::span(text.substr(0, size))), bytes.begin());
     return keep_region(name, pd.register_memory(bytes, access).value(), bytes);
@@ -103,10 +106,14 @@ Buffer& Actor::keep_region(const std::string& name, MemoryRegion registered,
     return store(name, Buffer{std::move(registered), bytes, copy_of(bytes)});
 }
 
+Actor::Object& Actor::put(const std::string& name, Object object) {
+    return objects_.insert_or_assign(name_key(name), std::move(object)).first->second;
+}
+
 Actor::Object& Actor::find(const json::Value& name) {
-    const auto object = objects_.find(name.string());
+    const auto object = objects_.find(name_key(name.string()));
     if (object == objects_.end()) {
-        results_.lack("object of " + role_, name.string(), keys_of(objects_), name);
+        stage_.results().lack("object of " + role_, name.string(), keys_of(objects_), name);
     }
     return object->second;
 }
@@ -117,7 +124,7 @@ void Actor::destroy(const json::Value& name) {
                           [](Buffer& buffer) { buffer.region.destroy().value(); },
                           [](Handle& handle) { handle.destroy().value(); }},
                find(name));
-    objects_.erase(name.string());
+    objects_.erase(name_key(name.string()));
 }
 
 void Actor::show_memory() {
@@ -136,15 +143,24 @@ sim::Simulation* Stage::simulation() {
     return dynamic_cast<sim::Simulation*>(&backend_);
 }
 
+void Stage::reserve_memory(std::size_t bytes) {
+    reserved_ += bytes;
+    if (reserved_ > limits::scenario_memory_bytes) {
+        step_->definition.fail(fmt::format("with this step, the scenario's buffers are over {} MiB",
+                                           limits::scenario_memory_bytes >> 20U));
+    }
+}
+
 Actor& Stage::actor(const json::Value& role) {
-    const std::string& name = role.string();
+    const std::string name = name_key(role.string());
     if (const auto known = actors_.find(name); known != actors_.end()) {
         return known->second;
     }
     auto adapter = shared_adapter(fabric(), name);
     try {
-        Host& host = backend_.host(adapter ? fabric().hosts.front().name : name);
-        return actors_.try_emplace(name, name, host, std::move(adapter), results_).first->second;
+        Host& host = backend_.host(adapter ? fabric().hosts.front().name : role.string());
+        const std::string& spelled = same_name(host.name(), name) ? host.name() : name;
+        return actors_.try_emplace(name, spelled, host, std::move(adapter), *this).first->second;
     } catch (const InputError& unknown) {
         role.fail(fmt::format("the fabric '{}' lacks a host that this lesson needs: {}",
                               fabric().name, unknown.what()));

@@ -20,6 +20,12 @@ struct Report;
 
 namespace rdmalab::lessons {
 
+/// How long a step waits for something that may never come. It outlasts eight tries at the usual
+/// ACK timeout, even on an adapter that takes four times as long as it was told.
+inline constexpr Duration patience = 5s;
+
+class Stage;
+
 /// A registered region, and the memory behind it.
 struct Buffer {
     MemoryRegion region;
@@ -37,7 +43,7 @@ struct Buffer {
 /// What a lesson calls "h0": a host, or one adapter of a host that has to play several parts.
 class Actor {
 public:
-    Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Results& results);
+    Actor(std::string role, Host& host, std::optional<fabric::Node> adapter, Stage& stage);
 
     const std::string& role() const { return role_; }
     Host& host() { return host_; }
@@ -72,7 +78,7 @@ public:
     /// Keeps what has no label.
     template <class T>
     T& store(const std::string& name, T object) {
-        return std::get<T>(objects_.insert_or_assign(name, std::move(object)).first->second);
+        return std::get<T>(put(name, std::move(object)));
     }
 
     /// The object of this name. Throws as Results::lack does.
@@ -94,6 +100,7 @@ private:
         std::variant<Device, ProtectionDomain, Buffer, CompletionChannel, CompletionQueue,
                      SharedReceiveQueue, QueuePair, AddressHandle, CmId, GpuBuffer, Socket>;
 
+    Object& put(const std::string& name, Object object);
     Object& find(const json::Value& name);
     Buffer& keep_region(const std::string& name, MemoryRegion registered,
                         std::span<std::byte> bytes);
@@ -102,7 +109,7 @@ private:
     Host& host_;
     /// Only if it shares its host.
     std::optional<fabric::Node> adapter_;
-    Results& results_;
+    Stage& stage_;
     /// Stays to the end, since requests may still be under way when a region goes.
     std::deque<Bytes> memory_;
     std::map<std::string, Object> objects_;
@@ -124,6 +131,10 @@ public:
     bool shows_packets();
     /// Null on hardware.
     sim::Simulation* simulation();
+
+    void begin(const Step& step) { step_ = &step; }
+    /// Counts memory that the present step is about to take. Throws InputError past the limit.
+    void reserve_memory(std::size_t bytes);
 
     /// Throws InputError, at the place of `role`, if the fabric has no such host.
     Actor& actor(const json::Value& role);
@@ -147,8 +158,11 @@ private:
     Backend& backend_;
     Results& results_;
     const std::atomic<bool>* cancel_;
+    const Step* step_ = nullptr;
+    std::size_t reserved_ = 0;
     std::vector<std::string> commands_;
     std::vector<Delivery> deliveries_;
+    /// By the `name_key` of their roles.
     std::map<std::string, Actor> actors_;
 };
 

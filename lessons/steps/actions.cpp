@@ -37,7 +37,8 @@ Arguments arguments_of(const Step& step, Stage& stage, std::string_view role = {
 
 void perform_call(const Step& step, Stage& stage) {
     const Call& call = row_for(step, calls());
-    for (const json::Value& role : one_or_many(&step.definition.at("on"))) {
+    const json::Value roles = stage.results().resolve(step.definition.at("on"));
+    for (const json::Value& role : one_or_many(&roles)) {
         Actor& actor = stage.actor(role);
         const Arguments arguments = arguments_of(step, stage, actor.role());
         Errno outcome = Errno::Ok;
@@ -99,7 +100,9 @@ std::vector<std::string> words_of(const Step& step) {
     const Workload& workload = workload_of(step);
     std::vector<std::string> words = workload.words;
     if (!workload.rows_from.empty()) {
-        for (const json::Member& row : step.definition.at(workload.rows_from).object()) {
+        const json::Value& rows = step.definition.at(workload.rows_from);
+        limit_items(rows.object().size(), "rows", rows.place());
+        for (const json::Member& row : rows.object()) {
             if (row.key.empty() || row.key.find('.') != std::string::npos) {
                 row.value.fail(fmt::format("'{}' cannot name a row; leave out any dot", row.key));
             }

@@ -62,7 +62,7 @@ std::vector<Workload> ip_tools();
 
 /// Whether it is a Workload or a Tool step, which have results and may have a table.
 bool measures(const Step& step);
-/// Of a step that is neither Ask nor Check. Throws InputError with the nearest name.
+/// Of a Call, a Workload, a Change or a Tool. Throws InputError with the nearest name.
 const Action& action_of(const Step& step);
 bool has_traffic(const Step& step, Traffic traffic);
 /// What its table may hold that a lesson can give a label.

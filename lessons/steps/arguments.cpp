@@ -1,5 +1,7 @@
 #include "lessons/steps/arguments.hpp"
 
+#include "core/base/limits.hpp"
+
 namespace rdmalab::lessons {
 
 json::Value Arguments::as_written(json::Value value) const {
@@ -28,8 +30,7 @@ std::uint32_t Arguments::size(std::string_view key, std::uint32_t otherwise,
     // Every byte and packet of a lesson is kept in its trace.
     constexpr std::uint64_t most = 16U << 20U;
     const json::Value given = value(key, otherwise);
-    const auto whole = parse_unsigned(given.text());
-    const auto bytes = whole ? whole : parse_size(given.text());
+    const auto bytes = parse_unsigned(in_bytes(given).text());
     if (!bytes || *bytes < least || *bytes > most) {
         given.fail(fmt::format("'{}' is not a size from {} to 16MiB; write it as 4096 or 64KiB",
                                given.text(), least));
@@ -58,6 +59,26 @@ std::string Arguments::choice(std::string_view key, const std::vector<std::strin
         }
     }
     given.fail(unknown_choice(key, given.text(), choices));
+}
+
+void Arguments::refuse_both(std::string_view key, std::string_view other) const {
+    if (find(key) != nullptr && find(other) != nullptr) {
+        at(other).fail(fmt::format("'{}' does nothing beside '{}'; keep one", other, key));
+    }
+}
+
+void Arguments::limit_traffic(std::uint64_t bytes) const {
+    if (bytes > limits::step_traffic_bytes) {
+        step_.fail(fmt::format("this step would send {} MiB, and the most is {} MiB", bytes >> 20U,
+                               limits::step_traffic_bytes >> 20U));
+    }
+}
+
+json::Value Arguments::in_bytes(json::Value size) {
+    if (const auto bytes = parse_size(size.text())) {
+        size.data() = *bytes;
+    }
+    return size;
 }
 
 json::Array Arguments::flag_names(std::string_view key) const {

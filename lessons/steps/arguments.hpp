@@ -2,6 +2,7 @@
 
 #include "core/base/json_codec.hpp"
 #include "core/verbs/memory.hpp"
+#include "core/verbs/qp_attributes.hpp"
 
 namespace rdmalab::lessons {
 
@@ -11,6 +12,7 @@ class Arguments {
 public:
     explicit Arguments(json::Value step) : step_(std::move(step)) {}
 
+    const json::Value& all() const { return step_; }
     const json::Value* find(std::string_view key) const { return step_.find(key); }
     const json::Value& at(std::string_view key) const { return step_.at(key); }
     /// The value, with the step's place for any complaint about it.
@@ -22,7 +24,11 @@ public:
     template <class T>
     T get(std::string_view key, T otherwise) const {
         const json::Value* given = find(key);
-        return given != nullptr ? json::from_json<T>(*given) : otherwise;
+        if (given == nullptr) {
+            return otherwise;
+        }
+        constexpr bool is_mtu = std::same_as<T, Mtu> || std::same_as<T, std::optional<Mtu>>;
+        return json::from_json<T>(is_mtu ? in_bytes(*given) : *given);
     }
 
     std::uint32_t number(std::string_view key, std::uint32_t otherwise, std::uint32_t least,
@@ -47,7 +53,14 @@ public:
         return set;
     }
 
+    /// Refuses a step that has both, since one of them would do nothing.
+    void refuse_both(std::string_view key, std::string_view other) const;
+    /// Refuses a step that would send more than `limits::step_traffic_bytes`.
+    void limit_traffic(std::uint64_t bytes) const;
+
 private:
+    /// "4KiB" as 4096. Anything that is no size stays as it is.
+    static json::Value in_bytes(json::Value size);
     json::Array flag_names(std::string_view key) const;
 
     json::Value step_;

@@ -1,5 +1,6 @@
 // What a `call` step can do: one verb, or one of the few other things that a program does.
 
+#include "lessons/format/spelling.hpp"
 #include "lessons/runner/stage.hpp"
 #include "lessons/steps/actions.hpp"
 #include "lessons/steps/arguments.hpp"
@@ -13,7 +14,7 @@ namespace {
 constexpr std::uint32_t most_repeats = 4096;
 
 std::string new_name(const Arguments& arguments, std::string_view otherwise) {
-    return arguments.value("as", otherwise).string();
+    return name_key(arguments.value("as", otherwise).string());
 }
 
 Device& device_of(Actor& actor, const Arguments& arguments) {
@@ -37,6 +38,8 @@ void reg_mr(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     auto& pd = actor.get<ProtectionDomain>(arguments.name("pd"));
     const auto access = arguments.flags<Access>("access", Access::LocalWrite);
     if (const json::Value* gpu = arguments.find("gpu")) {
+        arguments.refuse_both("gpu", "size");
+        arguments.refuse_both("gpu", "text");
         actor.register_buffer(name, pd, actor.get<GpuBuffer>(*gpu), access);
     } else {
         actor.register_buffer(name, pd, arguments.size("size", usual_buffer_size, 1), access,
@@ -44,8 +47,9 @@ void reg_mr(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
     }
 }
 
-void cuda_malloc(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
+void cuda_malloc(Stage& stage, Actor& actor, const Arguments& arguments) {
     const std::uint32_t size = arguments.size("size", usual_buffer_size, 1);
+    stage.reserve_memory(size);
     actor.store(new_name(arguments, "gpu"), actor.host().allocate_gpu_memory(size).value());
 }
 
@@ -119,6 +123,11 @@ Sge local_memory(Actor& actor, const Arguments& arguments) {
 RemoteMemory remote_memory(Stage& stage, const Arguments& arguments) {
     const json::Value* name = arguments.find("remote");
     if (name == nullptr) {
+        for (const char* key : {"rkey", "remote_offset"}) {
+            if (const json::Value* idle = arguments.find(key)) {
+                idle->fail("this needs \"remote\", to say whose memory is meant, as h1.buffer");
+            }
+        }
         return {};
     }
     const auto result = [&](const char* member) {
@@ -132,6 +141,9 @@ RemoteMemory remote_memory(Stage& stage, const Arguments& arguments) {
 template <class Request, class Post>
 void post_copies(Actor& actor, const Arguments& arguments, Request request, Post post) {
     const std::uint32_t count = arguments.number("count", 1, 1, most_repeats);
+    if constexpr (std::same_as<Request, SendRequest>) {
+        arguments.limit_traffic(std::uint64_t{count} * request.local.front().length);
+    }
     actor.publish("posted", 0);
     for (std::uint32_t posted = 1; posted <= count; ++posted, ++request.id) {
         post(request).value();

@@ -1,6 +1,6 @@
 // What a `change` step can do to the simulation.
 
-#include "core/base/errors.hpp"
+#include "core/fabric/link_keys.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/steps/actions.hpp"
 #include "lessons/steps/ports.hpp"
@@ -10,15 +10,6 @@
 
 namespace rdmalab::lessons {
 namespace {
-
-/// Makes a change to the fabric, and puts any complaint about it at `blamed`.
-void change_fabric(const json::Value& blamed, const std::function<void()>& change) {
-    try {
-        change();
-    } catch (const InputError& error) {
-        blamed.fail(error.what());
-    }
-}
 
 void settle(Stage& stage, const Arguments& arguments) {
     const Duration time = stage.simulation()->operate().settle();
@@ -67,14 +58,13 @@ void start_manager(Stage& stage, const Arguments& arguments) {
     if (fabric[port.node].host) {
         stage.stands_for(place_of(fabric, port.node), opensm_command(fabric, settings));
     }
-    change_fabric(arguments.at("on"),
-                  [&] { stage.simulation()->operate().start_manager(settings); });
+    blaming(arguments.at("on"), [&] { stage.simulation()->operate().start_manager(settings); });
     perhaps_settle(stage, arguments);
 }
 
 void stop_manager(Stage& stage, const Arguments& arguments) {
     const fabric::PortRef port = port_named(stage, arguments.at("on"));
-    change_fabric(arguments.at("on"), [&] { stage.simulation()->operate().stop_manager(port); });
+    blaming(arguments.at("on"), [&] { stage.simulation()->operate().stop_manager(port); });
     perhaps_settle(stage, arguments);
 }
 
@@ -83,15 +73,14 @@ void change_link(Stage& stage, const Arguments& arguments) {
     const fabric::PortRef port = port_named(stage, end);
     const std::string& node = stage.fabric()[port.node].name;
     const auto inject = [&](const fabric::Fault& fault) {
-        change_fabric(end, [&] { stage.simulation()->inject(fault); });
+        blaming(end, [&] { stage.simulation()->inject(fault); });
     };
-    const fabric::LinkDegrade limits{
-        .node = node,
-        .port = port.port,
-        .width = arguments.get("width", std::optional<fabric::Width>{}),
-        .generation = arguments.get("rate", std::optional<fabric::Generation>{})};
-    if (limits.width || limits.generation) {
-        inject(limits);
+    arguments.refuse_both("cable", "width");
+    arguments.refuse_both("cable", "rate");
+    const fabric::RateKeys most = fabric::read_rate_keys(arguments.all());
+    if (most.width || most.generation) {
+        inject(fabric::LinkDegrade{
+            .node = node, .port = port.port, .width = most.width, .generation = most.generation});
     } else {
         const std::string cable = arguments.choice("cable", {"pull", "plug", "replug"});
         if (cable != "plug") {
@@ -115,7 +104,7 @@ void change_port_mode(Stage& stage, const Arguments& arguments) {
     stage.stands_for(place_of(stage.fabric(), port.node),
                      fmt::format("mlxconfig -d {} set LINK_TYPE_P{}={}", node.device, port.port,
                                  layer == LinkLayer::Ethernet ? "ETH" : "IB"));
-    change_fabric(end, [&] {
+    blaming(end, [&] {
         stage.simulation()->inject(fabric::PortModeChange{node.name, port.port, layer});
     });
     perhaps_settle(stage, arguments);
@@ -125,7 +114,7 @@ void change_switch(Stage& stage, const Arguments& arguments) {
     const json::Value& name = arguments.at("on");
     const fabric::SwitchChange power{.node = name.string(),
                                      .up = arguments.choice("power", {"off", "on"}) == "on"};
-    change_fabric(name, [&] { stage.simulation()->inject(power); });
+    blaming(name, [&] { stage.simulation()->inject(power); });
     perhaps_settle(stage, arguments);
 }
 
@@ -134,7 +123,7 @@ void inject_fault(Stage& stage, const Arguments& arguments) {
     if (equal_ignoring_case(spec.string(), "none")) {
         return;
     }
-    change_fabric(spec, [&] { stage.simulation()->inject(fabric::parse_fault(spec.string())); });
+    blaming(spec, [&] { stage.simulation()->inject(fabric::parse_fault(spec.string())); });
 }
 
 void limit_locked_memory(Stage& stage, const Arguments& arguments) {
@@ -147,12 +136,12 @@ void limit_locked_memory(Stage& stage, const Arguments& arguments) {
 const std::vector<Change>& changes() {
     static const std::vector<Change> table{
         {{"fault", {"spec"}}, inject_fault},
-        {{"locked-memory-limit", {"size"}}, limit_locked_memory},
-        {{"start-sm", {"priority", "routing", "roots", "hoq_life", "settle"}}, start_manager},
-        {{"stop-sm", {"settle"}}, stop_manager},
-        {{"link", {"cable", "width", "rate", "settle"}}, change_link},
-        {{"port-mode", {"mode", "settle"}}, change_port_mode},
-        {{"switch", {"power", "settle"}}, change_switch},
+        {{"locked-memory-limit", {"on", "size"}}, limit_locked_memory},
+        {{"start-sm", {"on", "priority", "routing", "roots", "hoq_life", "settle"}}, start_manager},
+        {{"stop-sm", {"on", "settle"}}, stop_manager},
+        {{"link", {"on", "cable", "width", "rate", "settle"}}, change_link},
+        {{"port-mode", {"on", "mode", "settle"}}, change_port_mode},
+        {{"switch", {"on", "power", "settle"}}, change_switch},
         {{"settle", {}}, settle},
     };
     return table;

@@ -1,7 +1,8 @@
 // The steps that connect through librdmacm.
 
-#include "lessons/workloads/connection.hpp"
-#include "lessons/workloads/workloads.hpp"
+#include "lessons/runner/stage.hpp"
+#include "lessons/steps/actions.hpp"
+#include "lessons/steps/arguments.hpp"
 
 namespace rdmalab::lessons {
 namespace {
@@ -89,17 +90,6 @@ std::vector<Call> cm_calls() {
         {{"rdma_disconnect", {"cm"}}, cm_disconnect},
         {{"rdma_get_cm_event", {"cm", "wait"}}, get_cm_event},
     };
-}
-
-json::Value cm_queue_pair(Stage& stage, const Arguments& arguments) {
-    Actor& actor = stage.actor(arguments.at("on"));
-    stage.act([&](Host& /*first*/) {
-        CmId& id = id_of(actor, arguments);
-        const Side side = equip(actor, actor.store("device", id.open_device().value()),
-                                {.text = arguments.value("text", "").text()});
-        actor.keep("qp", id.create_qp(side.pd, side.cq, side.cq, qp_options(arguments)).value());
-    });
-    return json::Object{};
 }
 
 } // namespace rdmalab::lessons

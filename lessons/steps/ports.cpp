@@ -1,6 +1,6 @@
 #include "lessons/steps/ports.hpp"
 
-#include "core/base/errors.hpp"
+#include "lessons/format/definition.hpp"
 #include "sim/simulation.hpp"
 
 namespace rdmalab::lessons {
@@ -28,13 +28,11 @@ fabric::PortRef port_named(Stage& stage, const json::Value& label) {
     if (number > UINT8_MAX) {
         label.fail(fmt::format("no node has a port {}", text.substr(colon + 1)));
     }
-    try {
-        const sim::Operator& shell = stage.simulation()->operate();
+    const sim::Operator& shell = stage.simulation()->operate();
+    return blaming(label, [&] {
         return number ? shell.port(text.substr(0, colon), static_cast<PortNumber>(*number))
                       : shell.port(text);
-    } catch (const InputError& error) {
-        label.fail(error.what());
-    }
+    });
 }
 
 const std::string& place_of(const fabric::Fabric& fabric, NodeId node) {

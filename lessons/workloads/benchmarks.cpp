@@ -1,6 +1,5 @@
 // Workloads that run perftest's benchmarks: on the scenario's fabric, or on several others.
 
-#include "core/base/errors.hpp"
 #include "lessons/bench/bench.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/format/fabrics.hpp"
@@ -34,7 +33,9 @@ bench::Options bench_options(const Arguments& arguments, bench::Test test) {
     const std::string transport = transport_in(arguments);
     options.tcp = transport == "tcp";
     options.transport = parse_name<QpType>(transport).value_or(QpType::Rc);
-    for (const json::Value& size : one_or_many(arguments.find("size"))) {
+    const auto sizes = one_or_many(arguments.find("size"));
+    limit_items(sizes.size(), "rows", arguments.all().place());
+    for (const json::Value& size : sizes) {
         json::Value keys = size;
         keys.data() = json::Object{{"size", size}};
         options.sizes.push_back(Arguments(keys).size("size", 0, 1));
@@ -84,13 +85,20 @@ void note_perftest(Stage& stage, const bench::Report& report) {
     stage.stands_for(report.from.host, command + " " + report.to.host);
 }
 
+/// A short message costs as much to simulate as one of a kilobyte.
+std::uint64_t traffic_of(const bench::Options& options) {
+    constexpr std::uint32_t usual_size = 1U << 16U;
+    std::uint64_t bytes = options.sizes.empty() && !measures_latency(options.test) ? usual_size : 0;
+    for (const std::uint32_t size : options.sizes) {
+        bytes += std::max(size, 1024U);
+    }
+    return bytes * options.iterations.value_or(1) * options.qps;
+}
+
 bench::Report run_bench(Backend& backend, const bench::Options& options,
                         const Arguments& arguments) {
-    try {
-        return bench::run(backend, options);
-    } catch (const InputError& error) {
-        arguments.at("workload").fail(error.what());
-    }
+    arguments.limit_traffic(traffic_of(options));
+    return blaming(arguments.at("workload"), [&] { return bench::run(backend, options); });
 }
 
 /// With more places where it takes those to show two digits, as it does on a slow device.

@@ -1,6 +1,6 @@
 // Workloads that run a ring all-reduce among all the hosts of a fabric.
 
-#include "core/base/errors.hpp"
+#include "lessons/format/definition.hpp"
 #include "lessons/runner/stage.hpp"
 #include "lessons/steps/arguments.hpp"
 #include "lessons/traffic/patterns.hpp"
@@ -95,15 +95,13 @@ json::Value streamed_ring(Stage& stage, const Arguments& arguments) {
         flows.insert(flows.end(), qps,
                      {.from = ring[i], .to = ring[(i + 1) % n], .bytes = bytes / qps});
     }
-    try {
-        const auto results = sim::fluid::run(stage.simulation()->network(), flows,
-                                             {.sample_period = 10us, .most_samples = most_samples});
-        json::Value rows = json::Object{};
-        rows.add(order_of(arguments), ring_row(stage.fabric(), results, qps));
-        return rows;
-    } catch (const InputError& error) {
-        arguments.at("workload").fail(error.what());
-    }
+    const auto results = blaming(arguments.at("workload"), [&] {
+        return sim::fluid::run(stage.simulation()->network(), flows,
+                               {.sample_period = 10us, .most_samples = most_samples});
+    });
+    json::Value rows = json::Object{};
+    rows.add(order_of(arguments), ring_row(stage.fabric(), results, qps));
+    return rows;
 }
 
 json::Value all_reduce_cases(Stage& stage, const Arguments& arguments) {
@@ -116,21 +114,18 @@ json::Value all_reduce_cases(Stage& stage, const Arguments& arguments) {
                                        .seed = stage.trace().seed,
                                        .recording = {.sample_period = period},
                                        .cancel = stage.cancel()};
-        try {
-            const traffic::Report report =
-                traffic::run(stage.fabric(), traffic::ring_allreduce(ring, bytes), options);
-            stage.note_delivery(name, report, period);
-            const auto of_packets = [&](std::uint64_t count) {
-                return options.engine == traffic::Engine::Packet ? json::Value(count)
-                                                                 : json::Value("-");
-            };
-            rows.add(name, json::Object{{"time", to_text(report.finish)},
-                                        {"pause_frames", of_packets(report.totals.pause_frames)},
-                                        {"ecn_marks", of_packets(report.totals.ecn_marks)},
-                                        {"cnps", of_packets(report.totals.cnps)}});
-        } catch (const InputError& error) {
-            arguments.at("workload").fail(error.what());
-        }
+        const traffic::Report report = blaming(arguments.at("workload"), [&] {
+            return traffic::run(stage.fabric(), traffic::ring_allreduce(ring, bytes), options);
+        });
+        stage.note_delivery(name, report, period);
+        const auto of_packets = [&](std::uint64_t count) {
+            return options.engine == traffic::Engine::Packet ? json::Value(count)
+                                                             : json::Value("-");
+        };
+        rows.add(name, json::Object{{"time", to_text(report.finish)},
+                                    {"pause_frames", of_packets(report.totals.pause_frames)},
+                                    {"ecn_marks", of_packets(report.totals.ecn_marks)},
+                                    {"cnps", of_packets(report.totals.cnps)}});
     }
     return rows;
 }

@@ -86,7 +86,7 @@ json::Value connected_pair(Stage& stage, const Arguments& arguments) {
                       arguments.get("rq_psn", std::optional<Psn>{})};
     const json::Value peer = arguments.value("peer", "h1");
     const json::Value own = arguments.value("on", "h0");
-    if (peer.string() == own.string()) {
+    if (&stage.actor(peer) == &stage.actor(own)) {
         peer.fail(own.string() + " needs another host as its peer");
     }
     const auto side = [&](const json::Value& role, std::string_view text_key) {
@@ -104,6 +104,17 @@ json::Value connected_pair(Stage& stage, const Arguments& arguments) {
             second.device.use_gid(*gid).value();
         }
         connect_sides(first, second, "qp", qp_options(arguments), options, slips);
+    });
+    return json::Object{};
+}
+
+json::Value cm_queue_pair(Stage& stage, const Arguments& arguments) {
+    Actor& actor = stage.actor(arguments.at("on"));
+    stage.act([&](Host& /*first*/) {
+        auto& id = actor.get<CmId>(arguments.name("cm"));
+        const Side side = equip(actor, actor.store("device", id.open_device().value()),
+                                {.text = arguments.value("text", "").text()});
+        actor.keep("qp", id.create_qp(side.pd, side.cq, side.cq, qp_options(arguments)).value());
     });
     return json::Object{};
 }

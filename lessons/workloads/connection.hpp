@@ -10,9 +10,6 @@ namespace rdmalab::lessons {
 /// Small enough for a view to show every byte.
 inline constexpr std::uint32_t usual_buffer_size = 64;
 inline constexpr std::uint32_t usual_cq_entries = 32;
-/// How long a step waits for something that may never come. It outlasts eight tries at the usual
-/// ACK timeout, even on an adapter that takes four times as long as it was told.
-inline constexpr Duration patience = 5s;
 
 /// From the keys "type", "max_send_wr" and "max_recv_wr".
 QpOptions qp_options(const Arguments& arguments);

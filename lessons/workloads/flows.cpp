@@ -83,11 +83,11 @@ std::uint8_t service_level_of(const json::Value& flow) {
 std::deque<Flow> connect_flows(Stage& stage, const json::Object& wanted) {
     std::map<std::string, Side> sides;
     const auto side = [&](const json::Value& role) -> const Side& {
-        if (!sides.contains(role.string())) {
-            sides.emplace(role.string(),
-                          start_afresh(stage.actor(role), {.buffer_size = piece_size}));
+        Actor& actor = stage.actor(role);
+        if (!sides.contains(actor.role())) {
+            sides.emplace(actor.role(), start_afresh(actor, {.buffer_size = piece_size}));
         }
-        return sides.at(role.string());
+        return sides.at(actor.role());
     };
     std::deque<Flow> flows;
     for (const auto& [name, flow] : wanted) {

@@ -1,4 +1,6 @@
 #include "core/base/files.hpp"
+#include "core/base/user_folders.hpp"
+#include "lessons/format/definition.hpp"
 #include "lessons/grading/trials.hpp"
 #include "lessons/runner/stage.hpp"
 #include "lessons/steps/arguments.hpp"
@@ -7,16 +9,14 @@
 namespace rdmalab::lessons {
 namespace {
 
-/// A file of the lesson's, or else of the student's.
+/// A file of the lesson's. Only the student may name one of their own.
 std::string text_of_work(const Lesson& lesson, const json::Value& name) {
-    if (const auto file = lesson.files.find(name.string()); file != lesson.files.end()) {
-        return file->second;
+    if (!is_typed(name) || file_named(lesson, name.string()) != nullptr) {
+        return own_file(lesson, name);
     }
-    try {
-        return read_text_file(name.string());
-    } catch (const InputError& error) {
-        name.fail(error.what());
-    }
+    return blaming(name, [&] {
+        return read_text_file(expand_home(name.string()), limits::lesson_text_bytes);
+    });
 }
 
 } // namespace

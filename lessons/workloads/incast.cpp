@@ -1,7 +1,7 @@
 // A workload that runs one incast on several fabrics, as `rdmalab traffic` would.
 
-#include "core/base/errors.hpp"
 #include "lessons/format/definition.hpp"
+#include "lessons/format/fabrics.hpp"
 #include "lessons/runner/stage.hpp"
 #include "lessons/steps/arguments.hpp"
 #include "lessons/traffic/patterns.hpp"
@@ -14,23 +14,7 @@ namespace rdmalab::lessons {
 namespace {
 
 HostId host_named(const fabric::Fabric& fabric, const json::Value& name) {
-    try {
-        return fabric.find_host(name.string());
-    } catch (const InputError& error) {
-        name.fail(error.what());
-    }
-}
-
-fabric::Fabric fabric_with(const fabric::Fabric& base, const json::Value& keys) {
-    std::vector<std::string> settings;
-    for (const auto& [key, value] : keys.object()) {
-        settings.push_back(key + "=" + value.text());
-    }
-    try {
-        return settings.empty() ? base : fabric::with_keys({base}, join(settings, ",")).fabric;
-    } catch (const InputError& error) {
-        keys.fail(error.what());
-    }
+    return blaming(name, [&] { return fabric.find_host(name.string()); });
 }
 
 /// The bystander, if there is one, comes last.
@@ -88,7 +72,7 @@ json::Value incast_row(Stage& stage, const std::string& name, fabric::Fabric fab
                              .recording = {.sample_period = period},
                              .cancel = stage.cancel()};
     options.qp.timeout = static_cast<std::uint8_t>(
-        arguments.number("timeout", options.qp.timeout, 1, longest_timeout));
+        arguments.number("ack_timeout", options.qp.timeout, 1, longest_timeout));
     if (arguments.find("for") != nullptr) {
         options.duration = std::max(arguments.time("for", 1ms, 100ms), 2 * period);
     }
@@ -127,14 +111,13 @@ json::Value incast_row(Stage& stage, const std::string& name, fabric::Fabric fab
 } // namespace
 
 json::Value incast_cases(Stage& stage, const Arguments& arguments) {
+    arguments.refuse_both("for", "size");
     json::Value rows = json::Object{};
-    for (const auto& [name, keys] : arguments.at("cases").object()) {
-        fabric::Fabric changed = fabric_with(stage.fabric(), keys);
-        try {
-            rows.add(name, incast_row(stage, name, std::move(changed), arguments));
-        } catch (const InputError& error) {
-            arguments.at("workload").fail(error.what());
-        }
+    for (const json::Member& one : arguments.at("cases").object()) {
+        fabric::Fabric changed = change_fabric(stage.fabric(), one.value, stage.lesson());
+        rows.add(one.key, blaming(arguments.at("workload"), [&] {
+                     return incast_row(stage, one.key, std::move(changed), arguments);
+                 }));
     }
     return rows;
 }

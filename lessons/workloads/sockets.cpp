@@ -1,5 +1,6 @@
-// The steps that use TCP sockets, and a transfer that is made by TCP and then by RDMA.
+// The workloads on TCP sockets, and a transfer that is made by TCP and then by RDMA.
 
+#include "lessons/steps/socket_calls.hpp"
 #include "lessons/workloads/connection.hpp"
 #include "lessons/workloads/workloads.hpp"
 
@@ -10,30 +11,6 @@ namespace {
 
 /// Long enough for a peer to fall asleep in its call, and for a delayed ACK to be sent.
 constexpr Duration lull = 50ms;
-
-Socket& socket_of(Actor& actor, const Arguments& arguments) {
-    return actor.get<Socket>(arguments.name("socket"));
-}
-
-/// The step's `text`, cut or filled up with zeros if it has a `size`.
-Bytes message_in(const Arguments& arguments) {
-    const std::string text = arguments.value("text", "").text();
-    Bytes message = copy_of(std::as_bytes(std::span(text)));
-    message.resize(arguments.size("size", std::max<std::uint32_t>(1, text.size() & UINT32_MAX), 1));
-    return message;
-}
-
-/// Up to the first byte that is no letter.
-std::string leading_text(ByteView bytes) {
-    std::string text;
-    for (const std::byte byte : bytes) {
-        if (byte < std::byte{' '} || byte > std::byte{'~'}) {
-            break;
-        }
-        text += static_cast<char>(byte);
-    }
-    return text;
-}
 
 /// By way of the interface that the server's RDMA device has, so that both cross the same link.
 /// A host with no such device has its adapter's port as its first interface.
@@ -137,28 +114,7 @@ json::Value measure_way(Stage& stage, const Side& sender, const Side& receiver,
     return row;
 }
 
-void send_on_socket(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
-    actor.publish("sent", 0U);
-    actor.publish("sent", socket_of(actor, arguments)
-                              .send(message_in(arguments), arguments.time("wait", patience))
-                              .value());
-}
-
-void receive_on_socket(Stage& /*stage*/, Actor& actor, const Arguments& arguments) {
-    Bytes buffer(arguments.size("size", usual_buffer_size, 1));
-    actor.publish("received", json::Object{{"length", 0U}, {"text", ""}});
-    buffer.resize(
-        socket_of(actor, arguments).receive(buffer, arguments.time("wait", patience)).value());
-    actor.publish("received",
-                  json::Object{{"length", buffer.size()}, {"text", leading_text(buffer)}});
-}
-
 } // namespace
-
-std::vector<Call> socket_calls() {
-    return {{{"send", {"socket", "text", "size", "wait"}}, send_on_socket},
-            {{"recv", {"socket", "size", "wait"}}, receive_on_socket}};
-}
 
 json::Value connected_sockets(Stage& stage, const Arguments& arguments) {
     connect_sockets(stage, stage.actor(arguments.as_written("h0")),

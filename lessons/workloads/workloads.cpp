@@ -29,7 +29,7 @@ const std::vector<Workload>& workloads() {
          Traffic::Simulated,
          "cases"},
         {{"flows", {"flows", "for"}}, concurrent_flows, {}, Traffic::Simulated, "flows"},
-        {{"incast", {"cases", "from", "to", "size", "for", "timeout", "bystander"}},
+        {{"incast", {"cases", "from", "to", "size", "for", "ack_timeout", "bystander"}},
          incast_cases,
          {},
          Traffic::Simulated,

@@ -1,6 +1,6 @@
 #pragma once
 
-// The workloads. docs/reference/lessons.md gives the keys and the results of each.
+// The workloads. docs/reference/lesson-format.md gives the keys and the results of each.
 
 #include "lessons/steps/actions.hpp"
 

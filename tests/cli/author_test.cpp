@@ -156,7 +156,7 @@ TEST_CASE("progress that cannot be read is never overwritten") {
     const auto file = student.folder.write("rdmalab/progress.json", later);
     const auto outcome = student.run("lesson run mine --step", "\nb\nq\n");
     CHECK(outcome.status == 0);
-    CHECK(outcome.err == Containing{"a later rdmalab wrote this"});
+    CHECK(outcome.err == Containing{"made by a newer rdmalab"});
     CHECK(student.run("lesson reset --all").status == 2);
     CHECK(test::read_file(file) == later);
 

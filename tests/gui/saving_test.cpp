@@ -1,7 +1,7 @@
 // A lesson that is being written, and a student who comes back.
 
 #include "gui/window/folder_watch.hpp"
-#include "lessons/format/keys.hpp"
+#include "lessons/format/starter.hpp"
 #include "tests/gui/student.hpp"
 
 #include <semaphore>

@@ -1,6 +1,7 @@
 // What an instructor meets when writing a lesson.
 
 #include "core/base/errors.hpp"
+#include "lessons/format/folder.hpp"
 #include "tests/lessons/helpers.hpp"
 
 using namespace rdmalab;
@@ -8,8 +9,6 @@ using namespace rdmalab::lessons;
 using namespace rdmalab::test;
 
 namespace {
-
-using Files = std::map<std::string, std::string>;
 
 Files good_files() {
     return {{"lesson.json", R"({
@@ -91,7 +90,7 @@ TEST_CASE("a lesson is its definition joined with its prose") {
 TEST_CASE("each slip is refused with its file, its line and what to write") {
     const std::string json = "lesson.json";
     const std::vector<Slip> slips{
-        {json, R"("version": 1)", R"("version": 2)", 2, "format version 2"},
+        {json, R"("version": 1)", R"("version": 2)", 2, "rdmalab-lesson version 2"},
         {json, R"("hw")", R"("hardware")", 3, "(choices: sim, hw)"},
         {json, R"("scenarios")", R"("scenario")", 5, "did you mean 'scenarios'?"},
         {json, "connected-pair", "conected-pair", 6, "did you mean 'connected-pair'?"},
@@ -159,7 +158,7 @@ TEST_CASE("a lesson is found by its name or number, and otherwise the nearest is
 }
 
 TEST_CASE("the example in the manual is a lesson that passes") {
-    const std::string manual = read_file(source_path("docs/reference/lessons.md"));
+    const std::string manual = read_file(source_path("docs/reference/lesson-format.md"));
     const auto block = [&](const std::string& language) {
         const auto start = manual.find("```" + language + "\n") + language.size() + 4;
         return manual.substr(start, manual.find("```", start) - start);
@@ -167,6 +166,10 @@ TEST_CASE("the example in the manual is a lesson that passes") {
     const Lesson lesson =
         parse_lesson("example", {{"lesson.json", block("json")}, {"en.md", block("markdown")}}, "");
     CHECK(failures_of(run_lesson(lesson, {})) == "");
+}
+
+TEST_CASE("the manual lists the course") {
+    const std::string manual = read_file(source_path("docs/reference/course.md"));
     for (const Lesson& listed : load_course()) {
         CHECK(manual == Containing{fmt::format("| {} | `{}` |", listed.number, listed.name)});
     }

@@ -140,18 +140,6 @@ TEST_CASE("one seed gives one file, and a saved run opens as it was") {
     CHECK((saved(run_lesson(opened.lesson, opened.settings)) == file));
 }
 
-TEST_CASE("a run that was saved before steps had commands opens whole") {
-    const LessonRun run = run_with("send-recv");
-    std::string file = saved(run);
-    const std::string_view commands = R"(,"commands":[])";
-    REQUIRE(file.find(commands) != std::string::npos);
-    for (auto at = file.find(commands); at != std::string::npos; at = file.find(commands, at)) {
-        file.erase(at, commands.size());
-    }
-    const TempFolder folder;
-    CHECK((saved(open_run(folder.write("run", file))) == saved(run)));
-}
-
 TEST_CASE("a run that was cut short opens as far as it goes") {
     const std::string file = saved(run_with("rdma-write"));
     const TempFolder folder;

@@ -229,8 +229,8 @@ std::vector<NodeId> switches_of(const Cabling& cabling) {
 /// The one of that name, or else the first.
 std::optional<NodeId> switch_for(const Cabling& cabling, const lessons::View& view) {
     const std::vector<NodeId> switches = switches_of(cabling);
-    const auto named =
-        std::ranges::find(switches, view.node, [&](NodeId node) { return cabling.name(node); });
+    const auto named = std::ranges::find_if(
+        switches, [&](NodeId node) { return equal_ignoring_case(cabling.name(node), view.node); });
     if (switches.empty()) {
         return std::nullopt;
     }

@@ -1,5 +1,6 @@
 #include "views/terminal/lesson_text.hpp"
 
+#include "lessons/format/spelling.hpp"
 #include "views/calls/calls.hpp"
 #include "views/terminal/close_ups.hpp"
 #include "views/terminal/fabric_views.hpp"
@@ -85,10 +86,6 @@ void show_packets_in(Screen& screen, const TraceIndex& index, EventRange events,
         draw_ladder(screen, ladder, index.trace().events.at(events.begin).time,
                     is_close_up ? 5 * usual_ladder_head : usual_ladder_head);
     }
-}
-
-std::string letter_of(std::size_t choice) {
-    return {static_cast<char>('a' + choice)};
 }
 
 /// Beside a call of librdmacm, the verbs are those that the library made for the program.
@@ -197,7 +194,7 @@ void LessonText::introduction(StepPosition at) {
     if (step.question) {
         for (std::size_t i = 0; i < step.question->choices.size(); ++i) {
             screen_.markdown(step.question->choices[i].in(screen_.language()),
-                             {{"  " + letter_of(i) + ") ", Ink::Strong}});
+                             {{"  " + lessons::letter_of(i) + ") ", Ink::Strong}});
         }
         screen_.gap();
     }
@@ -208,7 +205,7 @@ void LessonText::answer(StepPosition at, std::optional<std::size_t> given) {
     if (!question) {
         return;
     }
-    const Details details{{"choice", letter_of(question->answer)}};
+    const Details details{{"choice", lessons::letter_of(question->answer)}};
     Piece lead{screen_.say("terminal.answer", details), Ink::Strong};
     if (given == question->answer) {
         lead = {screen_.say("terminal.answer.right", details), Ink::Good};

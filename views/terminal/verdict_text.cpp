@@ -26,7 +26,9 @@ std::string backend_of(const Screen& screen, const lessons::LessonRun& run) {
 
 void show_verdict(Screen& screen, const lessons::Step& step, const lessons::StepResult& result) {
     const Details details{{"expected", result.expected},
-                          {"found", translated(result.found, screen.language())},
+                          {"found", result.verdict == Verdict::Blocked
+                                        ? translated(result.found, screen.language())
+                                        : result.found},
                           {"reason", step.skip_reason.in(screen.language())}};
     const auto show = [&](const char* mark, Ink ink) {
         // A page is for students, who need not read what an author's check says.

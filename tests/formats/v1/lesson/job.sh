@@ -1,0 +1,2 @@
+#!/bin/sh
+# Print word.txt, and exit with 4.

@@ -1,0 +1,3 @@
+#!/bin/sh
+cat word.txt
+exit 4
