@@ -3,12 +3,15 @@
 // How far a student has come, and what they answered. The file that keeps this is also what they
 // hand in. It names steps by their ids, so that it outlasts changes to a lesson.
 
+#include "core/base/file_format.hpp"
 #include "lessons/lesson.hpp"
 
 #include <filesystem>
 #include <functional>
 
 namespace rdmalab::lessons {
+
+inline constexpr FileFormat progress_format{"rdmalab-progress", 1};
 
 struct LessonProgress {
     /// The step that was last shown, and the furthest that ever was.

@@ -1,6 +1,5 @@
 // The file that keeps a student's progress, and that they hand in.
 
-#include "core/base/file_format.hpp"
 #include "core/base/files.hpp"
 #include "core/base/notices.hpp"
 #include "core/base/text.hpp"
@@ -18,8 +17,6 @@
 
 namespace rdmalab::lessons {
 namespace {
-
-constexpr FileFormat progress_format{"rdmalab-progress", 1};
 
 json::Value progress_root(std::string_view text, const std::string& file) {
     json::Value root = tidied(json::parse(text, file));

@@ -104,9 +104,7 @@ private:
 };
 
 std::optional<double> read_message_size(std::string_view word) {
-    // As in bench, K and M are powers of two.
-    const bool is_short = !word.empty() && word.find_last_of("kKmM") == word.size() - 1;
-    const auto size = parse_size(std::string(word) + (is_short ? "iB" : ""));
+    const auto size = parse_size(word);
     return size > 0U && size <= (64U << 20U) ? std::optional<double>(*size) : std::nullopt;
 }
 

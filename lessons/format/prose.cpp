@@ -15,7 +15,7 @@ constexpr std::size_t npos = std::string_view::npos;
 
 /// Takes one of `marks`, in either width, from the start of `text`.
 bool take_mark(std::string_view& text, std::string_view marks) {
-    for (const std::size_t length : {1, 3}) {
+    for (const std::size_t length : {1, 2, 3}) {
         const std::string mark = half_width(text.substr(0, length));
         if (mark.size() == 1 && marks.find(mark[0]) != npos) {
             text.remove_prefix(length);

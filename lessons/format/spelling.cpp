@@ -1,6 +1,7 @@
 #include "lessons/format/spelling.hpp"
 
 #include "core/base/text.hpp"
+#include "core/base/typed_text.hpp"
 
 #include <fnmatch.h>
 
@@ -8,24 +9,6 @@
 
 namespace rdmalab::lessons {
 namespace {
-
-/// Of each full-width character in UTF-8.
-constexpr std::size_t wide_length = 3;
-
-/// What the full-width character at the start of `text` stands for, if there is one.
-std::optional<char> narrow_form_of(std::string_view text) {
-    // What a Chinese keyboard gives for these keys is not their full-width form.
-    constexpr auto others = std::to_array<std::pair<std::string_view, char>>(
-        {{"\u3000", ' '}, {"。", '.'}, {"【", '['}, {"】", ']'}});
-    const std::string_view wide = text.substr(0, wide_length);
-    if (wide.size() == wide_length && wide >= "！" && wide <= "～") {
-        // These are in the order of ASCII, and each byte of UTF-8 holds six bits.
-        const auto bits = [&](std::size_t at) { return wide[at] & 0x3f; };
-        return static_cast<char>(' ' + ((bits(1) & 1) << 6 | bits(2)));
-    }
-    const auto* other = std::ranges::find(others, wide, &decltype(others)::value_type::first);
-    return other != others.end() ? std::optional(other->second) : std::nullopt;
-}
 
 bool is_ascii(char letter) {
     return static_cast<unsigned char>(letter) < 0x80;
@@ -40,11 +23,16 @@ bool holds_literal_text(std::string_view key) {
 } // namespace
 
 std::string half_width(std::string_view text) {
+    // What a Chinese keyboard gives for these keys is not their full-width form.
+    constexpr auto others =
+        std::to_array<std::pair<std::string_view, char>>({{"。", '.'}, {"【", '['}, {"】", ']'}});
+    const std::string typed = as_typed(text);
     std::string plain;
-    while (!text.empty()) {
-        const auto narrow = is_ascii(text.front()) ? std::nullopt : narrow_form_of(text);
-        plain += narrow.value_or(text.front());
-        text.remove_prefix(narrow ? wide_length : 1);
+    for (std::string_view rest = typed; !rest.empty();) {
+        const auto* other = std::ranges::find_if(
+            others, [&](const auto& one) { return rest.starts_with(one.first); });
+        plain += other != others.end() ? other->second : rest.front();
+        rest.remove_prefix(other != others.end() ? other->first.size() : 1);
     }
     return plain;
 }
@@ -86,12 +74,13 @@ bool same_name(std::string_view a, std::string_view b) {
 }
 
 std::optional<Assignment> assignment_in(std::string_view typed) {
-    const std::size_t sign = std::min(typed.find('='), typed.find("＝"));
+    constexpr std::string_view wide_sign = "＝";
+    const std::size_t sign = std::min(typed.find('='), typed.find(wide_sign));
     if (sign == std::string_view::npos) {
         return std::nullopt;
     }
     return Assignment{name_key(typed.substr(0, sign)),
-                      tidy(typed.substr(sign + (typed[sign] == '=' ? 1 : wide_length)))};
+                      tidy(typed.substr(sign + (typed[sign] == '=' ? 1 : wide_sign.size())))};
 }
 
 std::optional<std::size_t> choice_named(std::string_view typed) {

@@ -1,6 +1,5 @@
 #include "lessons/grading/exercise.hpp"
 
-#include "core/base/file_format.hpp"
 #include "core/base/text.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/format/fabrics.hpp"
@@ -17,8 +16,6 @@ namespace {
 using json::Value;
 using lessons::blaming;
 using lessons::one_or_many;
-
-constexpr FileFormat exercise_format{"rdmalab-exercise", 1};
 
 std::string command_in(const Value& value) {
     const std::string& line = lessons::visible_text(value);

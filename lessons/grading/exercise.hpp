@@ -2,6 +2,7 @@
 
 // A lesson's exercise.json: what students hand in, and how it is built and tried.
 
+#include "core/base/file_format.hpp"
 #include "lessons/format/folder.hpp"
 #include "lessons/lesson.hpp"
 #include "lessons/programs/programs.hpp"
@@ -9,6 +10,7 @@
 namespace rdmalab::grading {
 
 inline constexpr const char* exercise_file = "exercise.json";
+inline constexpr FileFormat exercise_format{"rdmalab-exercise", 1};
 
 using lessons::Files;
 
