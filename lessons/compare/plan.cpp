@@ -1,5 +1,6 @@
 // From parameters as they were typed to a plan.
 
+#include "core/base/errors.hpp"
 #include "core/base/typed_text.hpp"
 #include "lessons/compare/fabrics.hpp"
 

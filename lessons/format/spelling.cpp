@@ -26,7 +26,7 @@ std::string half_width(std::string_view text) {
     // What a Chinese keyboard gives for these keys is not their full-width form.
     constexpr auto others =
         std::to_array<std::pair<std::string_view, char>>({{"。", '.'}, {"【", '['}, {"】", ']'}});
-    const std::string typed = as_typed(text);
+    const std::string typed = rdmalab::as_typed(text);
     std::string plain;
     for (std::string_view rest = typed; !rest.empty();) {
         const auto* other = std::ranges::find_if(
