@@ -19,12 +19,12 @@ PROGRESS = re.compile(r"\[[\d:]+\] ")
 UNSAFE = re.compile(r"\b(sudo|apt|apt-get|dpkg|git|curl|wget|ssh)\s|--backend[ =]hw|--softroce")
 
 # Stands in for `rdmalab` and `./start`. Nobody is there to close a window, so it takes a picture.
-STAND_IN = """#!/bin/sh
-if [ "$1" = gui ] && [ -z "$DISPLAY" ]; then
-    case " $* " in *" --screenshot "*) ;; *) set -- "$@" --screenshot window.png ;; esac
+STAND_IN = """#!/usr/bin/env bash
+if [[ $1 == gui && -z $DISPLAY ]]; then
+    [[ " $* " == *" --screenshot "* ]] || set -- "$@" --screenshot window.png
     exec xvfb-run -a {program} "$@"
 fi
-exec {program} "$@"
+exec -a rdmalab {program} "$@"
 """
 
 
