@@ -1,5 +1,5 @@
 #include "core/fabric/adapter_keys.hpp"
-#include "core/fabric/capture.hpp"
+#include "core/fabric/captures/capture.hpp"
 #include "core/fabric/hpcc.hpp"
 #include "core/fabric/link_keys.hpp"
 #include "core/fabric/node_keys.hpp"

@@ -81,6 +81,13 @@ TEST_CASE("nothing in a JSON fabric is passed over in silence") {
           Containing{"format rdmalab-profile version 2"});
 }
 
+TEST_CASE("a profile's path may hold a plus sign") {
+    const TempFolder folder;
+    folder.write("c++/card", R"({"base": "cx5"})");
+    folder.write("c++/f", R"({"hosts": ["a"], "adapter": "card"})");
+    check_json_round_trip(load(folder / "c++/f").fabric);
+}
+
 TEST_CASE("the fabric in a trace reaches no file") {
     const TempFolder folder;
     json::Value saved = to_json(load("pair").fabric);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/typed_text.hpp"
-#include "core/fabric/capture.hpp"
+#include "core/fabric/captures/capture.hpp"
 
 namespace rdmalab::fabric {
 

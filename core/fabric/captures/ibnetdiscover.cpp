@@ -2,7 +2,7 @@
 // the nodes, and with most of each line left out.
 
 #include "core/fabric/builder.hpp"
-#include "core/fabric/scanner.hpp"
+#include "core/fabric/captures/scanner.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "core/fabric/capture.hpp"
+#include "core/fabric/captures/capture.hpp"
 
 #include "core/base/errors.hpp"
 #include "core/fabric/builder.hpp"

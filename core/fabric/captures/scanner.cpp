@@ -1,4 +1,4 @@
-#include "core/fabric/scanner.hpp"
+#include "core/fabric/captures/scanner.hpp"
 
 #include "core/fabric/builder.hpp"
 

@@ -2,7 +2,7 @@
 // all there is to go by is each node's description, which by convention is "HOST DEVICE".
 
 #include "core/fabric/builder.hpp"
-#include "core/fabric/capture.hpp"
+#include "core/fabric/captures/capture.hpp"
 
 #include <algorithm>
 #include <map>

@@ -2,8 +2,8 @@
 // names its own node instead, and gives its peer's GUID too.
 
 #include "core/base/typed_text.hpp"
-#include "core/fabric/port_list.hpp"
-#include "core/fabric/scanner.hpp"
+#include "core/fabric/captures/port_list.hpp"
+#include "core/fabric/captures/scanner.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,7 @@
-#include "core/fabric/writers.hpp"
-
 #include "core/base/errors.hpp"
 #include "core/fabric/negotiation.hpp"
 #include "core/fabric/subnets.hpp"
+#include "core/fabric/writers.hpp"
 
 #include <algorithm>
 #include <map>
@@ -76,17 +75,6 @@ std::string record_port(const Fabric& fabric, PortRef end, PortRef far, LinkRate
             ? ""
             : fmt::format("lid {} lmc {} ", own.lid.value, own.lmc),
         description, peer.ports[addressed_port(fabric, far).port].lid.value, to_text(rate));
-}
-
-/// Graphviz gives meanings to backslashes and to HTML's entities.
-std::string dot_string(const std::string& text) {
-    std::string result = "\"";
-    for (const char c : on_one_line(text)) {
-        result += c == '&'                ? "&amp;"
-                  : c == '"' || c == '\\' ? std::string{'\\', c}
-                                          : std::string{c};
-    }
-    return result + "\"";
 }
 
 } // namespace
@@ -163,40 +151,6 @@ std::vector<std::string> lost_in_ibnetdiscover(const Fabric& fabric) {
                any_of(fabric.managers, is_set_up),
            "the subnet managers' settings");
     return lost;
-}
-
-std::string to_dot(const Fabric& fabric) {
-    std::string text = "graph fabric {\n  rankdir=BT;\n  edge [fontsize=9];\n";
-    for (std::size_t i = 0; i < fabric.nodes.size(); ++i) {
-        const Node& node = fabric.nodes[i];
-        text += fmt::format("  n{} [label={}, shape={}];\n", i, dot_string(node.name),
-                            node.kind == NodeKind::Switch ? "box" : "ellipse");
-    }
-    // An edge leads from the end that is nearer to the hosts, so that dot draws tiers.
-    std::vector<std::size_t> tiers(fabric.nodes.size(), fabric.nodes.size());
-    for (std::size_t i = 0; i < fabric.nodes.size() && fabric.nodes[i].host; ++i) {
-        tiers[i] = 0;
-    }
-    for (bool changed = true; std::exchange(changed, false);) {
-        for (const Link& link : fabric.links) {
-            std::size_t& a = tiers[link.a.node.value];
-            std::size_t& b = tiers[link.b.node.value];
-            changed = changed || std::max(a, b) > std::min(a, b) + 1;
-            (a < b ? b : a) = std::min(std::max(a, b), std::min(a, b) + 1);
-        }
-    }
-    for (const Link& link : fabric.links) {
-        const bool rises = tiers[link.a.node.value] <= tiers[link.b.node.value];
-        const PortRef low = rises ? link.a : link.b;
-        const PortRef high = rises ? link.b : link.a;
-        const auto rate = negotiate(fabric, link).rate;
-        text += fmt::format("  n{} -- n{} [taillabel={}, headlabel={}, label=\"{}\"{}{}];\n",
-                            low.node.value, high.node.value, low.port, high.port,
-                            rate ? to_text(*rate) : "down", rate ? "" : ", style=dashed",
-                            tiers[low.node.value] == tiers[high.node.value] ? ", constraint=false"
-                                                                            : "");
-    }
-    return text + "}\n";
 }
 
 } // namespace rdmalab::fabric

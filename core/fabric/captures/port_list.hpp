@@ -2,7 +2,7 @@
 
 // ibnetdiscover -p and iblinkinfo list ports, a line each, and leave the nodes to be worked out.
 
-#include "core/fabric/capture.hpp"
+#include "core/fabric/captures/capture.hpp"
 
 namespace rdmalab::fabric {
 
