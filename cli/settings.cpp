@@ -108,8 +108,8 @@ void check_output(std::string_view option, const fs::path& path) {
         throw InputError(option, fmt::format("cannot write '{}': there is no folder '{}'",
                                              path.string(), path.parent_path().string()));
     }
-    // Merely opening a pipe or a link would end or empty what is behind it.
-    if (const auto status = fs::symlink_status(path, ignored);
+    // Merely opening a pipe would end it for its reader.
+    if (const auto status = fs::status(path, ignored);
         !fs::exists(status) || fs::is_regular_file(status)) {
         const OutputFile never_committed(path);
     }

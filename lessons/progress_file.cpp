@@ -201,9 +201,7 @@ void ProgressFile::change(const std::function<void(CourseProgress&)>& edit) {
         }
     }
     edit(all);
-    // Through a link, OutputFile would write in place.
-    const auto target = std::filesystem::canonical(*path_, told_below);
-    OutputFile file(target.empty() ? *path_ : target);
+    OutputFile file(*path_);
     file.stream() << json::dump(progress_as_json(all), json::Layout::Indented) << '\n';
     file.commit();
     progress_ = std::move(all);

@@ -10,6 +10,4 @@ foreach(path IN LISTS profile_paths)
 endforeach()
 file(CONFIGURE OUTPUT profile_files.inc CONTENT "@entries@" @ONLY)
 
-target_sources(rdmalab_fabric PRIVATE ${PROJECT_SOURCE_DIR}/core/fabric/pcie.cpp
-                                      ${PROJECT_SOURCE_DIR}/core/fabric/profile.cpp)
 target_include_directories(rdmalab_fabric PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

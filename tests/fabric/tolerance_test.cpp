@@ -117,10 +117,15 @@ TEST_CASE("the manual's table of limits is the header's") {
         }
         return text;
     };
-    const auto size = [](std::size_t bytes) { return fmt::format("{} MiB", bytes >> 20U); };
+    const auto size = [](std::size_t bytes) {
+        return bytes >> 30U != 0 ? fmt::format("{} GiB", bytes >> 30U)
+                                 : fmt::format("{} MiB", bytes >> 20U);
+    };
     const std::vector<std::pair<std::string, std::string>> rows{
         {"A file", size(limits::file_bytes)},
         {"A trace", size(limits::trace_bytes)},
+        {"Events of a trace", count(limits::trace_events)},
+        {"Runs of a trace", count(limits::trace_runs)},
         {"A line", size(limits::line_bytes)},
         {"Nesting in JSON", count(limits::json_depth)},
         {"Values in JSON", count(limits::json_values)},
@@ -131,7 +136,13 @@ TEST_CASE("the manual's table of limits is the header's") {
         {"Subnet managers", count(limits::subnet_managers)},
         {"Members of partitions", count(limits::partition_members)},
         {"Flows", count(limits::connections)},
-        {"Steps of an all-reduce", count(limits::flows)}};
+        {"Steps of an all-reduce", count(limits::flows)},
+        {"A text of a lesson", size(limits::lesson_text_bytes)},
+        {"All files of a lesson", size(limits::lesson_folder_bytes)},
+        {"Steps of a lesson", count(limits::lesson_items)},
+        {"Events of a lesson", count(limits::lesson_events)},
+        {"Buffers of a scenario", size(limits::scenario_memory_bytes)},
+        {"Traffic of a step", size(limits::step_traffic_bytes)}};
     for (const auto& [what, most] : rows) {
         CHECK(page == Containing{fmt::format("| {} | {} |", what, most)});
     }

@@ -38,18 +38,11 @@ void take_layout(const std::string& text, const std::string& file, Scenario& sce
     }
 }
 
-/// OutputFile writes straight through a link, and a full disk would leave half of the file.
-fs::path behind_links(const fs::path& path) {
-    std::error_code unreadable;
-    const fs::path real = fs::weakly_canonical(path, unreadable);
-    return unreadable ? path : real;
-}
-
 /// None takes its name until all have been written.
 void write_all(const Files& files, const fs::path& folder) {
     std::list<OutputFile> drafts;
     for (const auto& [name, text] : files) {
-        if (!(drafts.emplace_back(behind_links(folder / name)).stream() << text << std::flush)) {
+        if (!(drafts.emplace_back(folder / name).stream() << text << std::flush)) {
             throw Refusal("cannot-write", {{"name", (folder / name).string()}});
         }
     }
