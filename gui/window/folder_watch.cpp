@@ -14,8 +14,9 @@ namespace rdmalab::gui {
 
 FolderWatch::FolderWatch(const std::filesystem::path& folder, std::function<void()> wake)
     : events_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), stop_(eventfd(0, EFD_CLOEXEC)) {
-    if (events_ < 0 || stop_ < 0 ||
-        inotify_add_watch(events_, folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE) < 0) {
+    if (!events_ || !stop_ ||
+        inotify_add_watch(events_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE) <
+            0) {
         const std::string reason = std::generic_category().message(errno);
         give_notice("the lesson will not reload when it is saved: " + reason);
         return;
@@ -25,17 +26,15 @@ FolderWatch::FolderWatch(const std::filesystem::path& folder, std::function<void
 
 FolderWatch::~FolderWatch() {
     if (thread_.joinable()) {
-        eventfd_write(stop_, 1);
+        eventfd_write(stop_.get(), 1);
         thread_.join();
     }
-    close(events_);
-    close(stop_);
 }
 
 void FolderWatch::listen(const std::function<void()>& wake) {
     // One save is several events, and between them a file may be missing.
     constexpr int quiet_milliseconds = 100;
-    std::array sources{pollfd{events_, POLLIN, 0}, pollfd{stop_, POLLIN, 0}};
+    std::array sources{pollfd{events_.get(), POLLIN, 0}, pollfd{stop_.get(), POLLIN, 0}};
     std::array<char, 4096> events{};
     bool stirred = false;
     while (sources[1].revents == 0) {
@@ -43,7 +42,7 @@ void FolderWatch::listen(const std::function<void()>& wake) {
             stirred = false;
             changed_ = true;
             wake();
-        } else if (read(events_, events.data(), events.size()) > 0) {
+        } else if (read(events_.get(), events.data(), events.size()) > 0) {
             stirred = true;
         }
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/descriptor.hpp"
+
 #include <atomic>
 #include <filesystem>
 #include <functional>
@@ -24,8 +26,8 @@ public:
 private:
     void listen(const std::function<void()>& wake);
 
-    int events_;
-    int stop_;
+    Descriptor events_;
+    Descriptor stop_;
     std::atomic<bool> changed_ = false;
     std::thread thread_;
 };

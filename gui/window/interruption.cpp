@@ -1,9 +1,10 @@
 #include "gui/window/interruption.hpp"
 
+#include "core/base/descriptor.hpp"
+
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -44,18 +45,14 @@ std::jthread Interruption::watch(std::function<void()> wake) {
     return std::jthread([tell = std::move(wake)](const std::stop_token& stop) {
         const sigset_t signals = ending_set();
         // The signal is never read, so it stays pending.
-        std::array sources{pollfd{signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0},
-                           pollfd{eventfd(0, EFD_CLOEXEC), POLLIN, 0}};
-        {
-            const std::stop_callback on_stop(stop, [&] { eventfd_write(sources[1].fd, 1); });
-            while (!happened() && !stop.stop_requested()) {
-                poll(sources.data(), sources.size(), -1);
-            }
+        const Descriptor signalled(signalfd(-1, &signals, SFD_CLOEXEC));
+        const Descriptor stopped(eventfd(0, EFD_CLOEXEC));
+        std::array sources{pollfd{signalled.get(), POLLIN, 0}, pollfd{stopped.get(), POLLIN, 0}};
+        const std::stop_callback on_stop(stop, [&] { eventfd_write(stopped.get(), 1); });
+        while (!happened() && !stop.stop_requested()) {
+            poll(sources.data(), sources.size(), -1);
         }
         tell();
-        for (const pollfd& source : sources) {
-            close(source.fd);
-        }
     });
 }
 

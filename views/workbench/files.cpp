@@ -2,12 +2,10 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/files.hpp"
+#include "lessons/format/folder.hpp"
 #include "views/workbench/sketch.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <list>
 
 namespace rdmalab::workbench {
 
@@ -35,19 +33,6 @@ void take_layout(const std::string& text, const std::string& file, Scenario& sce
                 std::clamp(given->array()[axis].number(), -farthest, farthest));
         };
         place = on_grid({along(0), along(1)});
-    }
-}
-
-/// None takes its name until all have been written.
-void write_all(const Files& files, const fs::path& folder) {
-    std::list<OutputFile> drafts;
-    for (const auto& [name, text] : files) {
-        if (!(drafts.emplace_back(folder / name).stream() << text << std::flush)) {
-            throw Refusal("cannot-write", {{"name", (folder / name).string()}});
-        }
-    }
-    for (OutputFile& draft : drafts) {
-        draft.commit();
     }
 }
 
@@ -84,34 +69,18 @@ void save_fabric(const Scenario& scenario, const fs::path& file) {
     if (scenario.fabric.nodes.empty()) {
         throw Refusal("nothing-to-save");
     }
-    write_all({{file.filename().string(), fabric_text(scenario)}}, file.parent_path());
+    OutputFile output(file);
+    output.stream() << fabric_text(scenario);
+    output.commit();
 }
 
 void save_lesson(const Files& files, const fs::path& folder) {
-    std::error_code error;
-    if (fs::exists(folder, error)) {
-        if (!is_lesson(folder) &&
-            !(fs::is_directory(folder, error) && fs::is_empty(folder, error))) {
-            throw Refusal("not-a-lesson", {{"name", folder.filename().string()}});
-        }
-        write_all(files, folder);
-        return;
+    std::error_code unreadable;
+    if (fs::exists(folder, unreadable) && !is_lesson(folder) &&
+        !(fs::is_directory(folder, unreadable) && fs::is_empty(folder, unreadable))) {
+        throw Refusal("not-a-lesson", {{"name", folder.filename().string()}});
     }
-    const fs::path draft = fmt::format("{}.{}.part", folder.string(), getpid());
-    if (fs::create_directory(draft, error)) {
-        try {
-            write_all(files, draft);
-        } catch (...) {
-            fs::remove_all(draft, error);
-            throw;
-        }
-        fs::rename(draft, folder, error);
-    }
-    if (error || !is_lesson(folder)) {
-        const std::string cause = error.message();
-        fs::remove_all(draft, error);
-        throw InputError(folder.string(), "cannot write: " + cause);
-    }
+    lessons::write_files(folder, files);
 }
 
 bool is_lesson(const fs::path& folder) {

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -16,18 +15,16 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// The descriptor that holds the lock. A file system without locks goes without.
-int lock_folder(const fs::path& folder) {
-    const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-    flock(descriptor, LOCK_SH);
-    return descriptor;
+/// A file system without locks goes without.
+Descriptor lock_folder(const fs::path& folder) {
+    Descriptor lock(::open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+    flock(lock.get(), LOCK_SH);
+    return lock;
 }
 
 bool is_locked(const fs::path& folder) {
-    const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-    const bool refused = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(descriptor);
-    return refused;
+    const Descriptor probe(::open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+    return flock(probe.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 fs::path new_folder_in(const fs::path& parent) {
@@ -43,20 +40,13 @@ fs::path new_folder_in(const fs::path& parent) {
 
 } // namespace
 
-Recovery::~Recovery() {
-    if (lock_ >= 0) {
-        close(lock_);
-    }
-}
-
 void Recovery::hold(const fs::path& next) {
     if (!copy_.empty()) {
         std::error_code ignored;
         fs::remove_all(copy_, ignored);
-        close(lock_);
     }
     copy_ = next;
-    lock_ = next.empty() ? -1 : lock_folder(next);
+    lock_ = next.empty() ? Descriptor() : lock_folder(next);
     is_written_ = false;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/descriptor.hpp"
 #include "views/workbench/files.hpp"
 #include "views/workbench/history.hpp"
 
@@ -12,10 +13,6 @@ public:
     /// All copies lie in `folder`. Without one, none is kept or found.
     explicit Recovery(std::optional<std::filesystem::path> folder = {})
         : folder_(std::move(folder)) {}
-    Recovery(const Recovery&) = delete;
-    Recovery& operator=(const Recovery&) = delete;
-    /// The copy stays.
-    ~Recovery();
 
     /// Brings the copy up to date, or removes it if all is saved. Throws InputError or Refusal, but
     /// only once for each edit.
@@ -36,7 +33,7 @@ private:
 
     std::optional<std::filesystem::path> folder_;
     std::filesystem::path copy_;
-    int lock_ = -1;
+    Descriptor lock_;
     std::optional<Fingerprint> seen_;
     bool is_written_ = false;
 };
