@@ -194,7 +194,7 @@ TEST_CASE("a save that fails leaves what was there, and nothing else") {
     const std::vector<Entry> before = entries_of(folder.path());
     const Files files{{"en.md", "new"}, {"lesson.json", "new"}, {"zh.md", "new"}};
     CHECK_THROWS_AS(save_lesson(files, folder.path()), InputError);
-    CHECK_THROWS_AS(save_lesson(files, folder.path() / "no" / "such"), InputError);
+    CHECK_THROWS_AS(save_lesson(files, folder.path() / "lesson.json" / "below"), InputError);
     CHECK_THROWS_AS(save_lesson(files, folder.path() / "lesson.json"), Refusal);
     CHECK_THROWS_AS(save_lesson({{"lesson.json", ""}, {"a/b", ""}}, folder.path() / "x"),
                     InputError);
