@@ -163,7 +163,7 @@ class Terminal:
 
 
 def rdmalab_arguments(text):
-    """Those of each call of rdmalab in a command, without --lang and --softroce."""
+    """Those of each call of rdmalab in a command, but for --lang, and --softroce, which acts before it."""
     words = shlex.shlex(text.replace("\\\n", " ").replace("\n", " \n; "), posix=True, punctuation_chars=True)
     words.whitespace_split = True
     calls = []
