@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -56,7 +57,12 @@ class Page:
 
     def broken_links(self):
         return [link for link, file, anchor in self.targets()
-                if not file.exists() or (anchor and file.suffix == ".md" and anchor not in Page(file).anchors)]
+                if not file.exists() or (anchor and file.suffix == ".md" and anchor not in read(file).anchors)]
+
+
+@cache
+def read(path):
+    return Page(path)
 
 
 def reachable_from(start):
@@ -67,5 +73,5 @@ def reachable_from(start):
         path = waiting.pop()
         if path not in found and path.suffix == ".md" and path.exists():
             found.add(path)
-            waiting += [file for _, file, _ in Page(path).targets()]
+            waiting += [file for _, file, _ in read(path).targets()]
     return found
