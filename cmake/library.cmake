@@ -59,11 +59,12 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/rdmalab)
 install(EXPORT rdmalab NAMESPACE rdmalab:: FILE rdmalabTargets.cmake
         DESTINATION ${package_folder} COMPONENT development)
 if(RDMALAB_IBVERBS AND RDMA_CORE_FOUND)
-  set(with_rdma_core TRUE)
+  set(with_rdma_core 1)
 else()
-  set(with_rdma_core FALSE)
+  set(with_rdma_core 0)
 endif()
-configure_file(cmake/rdmalabConfig.cmake.in package/rdmalabConfig.cmake @ONLY)
-write_basic_package_version_file(package/rdmalabConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder}
+set(config ${PROJECT_BINARY_DIR}/library/rdmalabConfig)
+configure_file(cmake/rdmalabConfig.cmake.in ${config}.cmake @ONLY)
+write_basic_package_version_file(${config}Version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${config}.cmake ${config}Version.cmake DESTINATION ${package_folder}
         COMPONENT development)

@@ -5,6 +5,7 @@
 
 #include <rdmalab/hw.hpp>
 #include <rdmalab/sim.hpp>
+#include <sys/mman.h>
 
 #include <future>
 #include <sstream>
@@ -122,6 +123,24 @@ TEST_CASE("the simulator's options take effect") {
     CHECK_THROWS_AS(simulator->run({{"h1", [](Host& host) { host.sleep_for(2ms); }}}), RunStuck);
     simulator->report_leaks();
     CHECK(simulator->findings().back().id == "leaked");
+}
+
+TEST_CASE("next_event waits, as ibv_get_async_event does, unless it is given no time") {
+    const auto simulator = open_simulator("pair");
+    Device device = simulator->host("h1").open_device().value();
+    simulator->inject("link-down:node=h1,after=1ms");
+    CHECK_FALSE(device.next_event(0s));
+    CHECK(device.next_event().value().type == AsyncEventType::PortError);
+}
+
+TEST_CASE("the length of a whole region does not wrap at 4 GiB") {
+    constexpr std::size_t length = (std::size_t{1} << 32U) + 8;
+    void* memory = mmap(nullptr, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(memory != MAP_FAILED);
+    const auto simulator = open_simulator("pair");
+    auto pd = simulator->host("h0").open_device().value().allocate_pd().value();
+    CHECK(pd.register_memory(memory, length, {}).value().all().length == UINT32_MAX);
+    munmap(memory, length);
 }
 
 TEST_CASE("a wrong name or option is an InputError") {
