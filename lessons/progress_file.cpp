@@ -83,7 +83,7 @@ private:
 } // namespace
 
 std::string progress_key(std::string_view lesson) {
-    return name_key(json::parse(json::dump(lesson), "").string());
+    return name_key(valid_text(lesson));
 }
 
 CourseProgress parse_progress(std::string_view text, const std::string& file) {

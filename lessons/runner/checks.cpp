@@ -82,8 +82,9 @@ Reading read_memory(const json::Value& check, Stage& stage, Events events) {
         return {subject, number};
     }
     text.resize(std::min(text.find('\0'), text.size()));
-    std::ranges::replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, '.');
-    return {subject, text};
+    std::ranges::replace_if(
+        text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '.');
+    return {subject, valid_text(text)};
 }
 
 /// Not if it is for another backend, or about something that this run cannot tell.

@@ -1,5 +1,6 @@
 #include "lessons/steps/socket_calls.hpp"
 
+#include "lessons/format/spelling.hpp"
 #include "lessons/steps/actions.hpp"
 #include "lessons/workloads/connection.hpp"
 
@@ -38,12 +39,12 @@ Bytes message_in(const Arguments& arguments) {
 std::string leading_text(ByteView bytes) {
     std::string text;
     for (const std::byte byte : bytes) {
-        if (byte < std::byte{' '} || byte > std::byte{'~'}) {
+        if (byte < std::byte{' '} || byte == std::byte{0x7f}) {
             break;
         }
         text += static_cast<char>(byte);
     }
-    return text;
+    return valid_text(text);
 }
 
 std::vector<Call> socket_calls() {

@@ -179,6 +179,16 @@ TEST_CASE("a choice is found however its value is typed") {
     }
 }
 
+TEST_CASE("a message in Chinese can be checked where it arrives") {
+    const Lesson lesson = test::small_lesson(
+        R"({"id": "a", "workload": "connected-pair", "text": "你好，世界",
+            "check": {"memory": "h0.buffer", "is": "你好，世界"}},
+           {"id": "b", "workload": "connected-sockets"},
+           {"id": "c", "workload": "socket-message", "text": "你好", "check": {"value": "$c.text", "is": "你好"}})",
+        {"a", "b", "c"});
+    CHECK(test::failures_of(run_lesson(lesson, {})) == "");
+}
+
 TEST_CASE("only a star is special in what a check wants") {
     CHECK(fits("[exit 1]", "*[exit 1]"));
     CHECK_FALSE(fits("Who!", "Who?"));
