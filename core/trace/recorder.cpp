@@ -131,6 +131,9 @@ FindingId Recorder::report(Finding finding, std::uint64_t subject) {
             return entry->second;
         }
     }
+    if (finding.event && finding.event->value >= trace_.events.size()) {
+        finding.event.reset(); // Another machine may have named it.
+    }
     if (!finding.caller) {
         finding.caller = caller(finding.host, Caller::Act::Call);
     }

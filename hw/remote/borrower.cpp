@@ -18,9 +18,13 @@ public:
     Reply ask(Request request) const {
         request.host = station_.host();
         auto reply = json::from_json<Reply>(borrower_.ask(json::to_json(request)));
-        for (trace::Finding& finding : reply.findings) {
-            const Cause event = finding.event;
-            station_.report(std::move(finding), event);
+        for (trace::Finding& told : reply.findings) {
+            // Its numbers for hosts, findings and callers are those of the lender's own trace.
+            station_.report({.id = std::move(told.id),
+                             .severity = std::min(told.severity, trace::Severity::Error),
+                             .details = std::move(told.details),
+                             .likely = told.likely},
+                            told.event);
         }
         if (reply.thrown) {
             throw std::runtime_error("on the server: " + *reply.thrown);
@@ -156,8 +160,11 @@ public:
     }
 
     std::optional<driver::Polled> poll(CqId cq, Duration timeout) override {
-        return line_.wait({.kind = Wait::Kind::Completion, .subject = cq.value}, timeout,
-                          [&] { return call<&Device::poll>(cq, Duration{}); });
+        const auto polled =
+            line_.wait({.kind = Wait::Kind::Completion, .subject = cq.value}, timeout,
+                       [&] { return call<&Device::poll>(cq, Duration{}); });
+        // Any cause would be an event of the lender's trace.
+        return polled ? std::optional(driver::Polled{polled->completion}) : std::nullopt;
     }
     std::optional<CqId> next_cq_event(ChannelId channel, Duration timeout) override {
         return line_.wait({.kind = Wait::Kind::Channel, .subject = channel.value}, timeout,

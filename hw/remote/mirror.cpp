@@ -38,7 +38,7 @@ void Mirror::apply(const std::vector<Patch>& patches) {
         }
         auto& [memory, agreed] = copy->second;
         if (offset > agreed.size() || bytes.size() > agreed.size() - offset) {
-            throw std::out_of_range("the other machine wrote past the end of a region");
+            throw std::runtime_error("the other machine wrote past the end of a region");
         }
         std::ranges::copy(bytes, memory.subspan(offset).begin());
         std::ranges::copy(bytes, std::span(agreed).subspan(offset).begin());

@@ -27,8 +27,8 @@ public:
 
     /// What has changed here since the last time.
     std::vector<Patch> collect();
-    /// Leaves out those for a region that was removed. Throws std::out_of_range past a region's
-    /// end.
+    /// Leaves out those for a region that was removed. Throws std::runtime_error past a
+    /// region's end.
     void apply(const std::vector<Patch>& patches);
 
 private:

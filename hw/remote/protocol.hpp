@@ -77,6 +77,24 @@ struct Carried<std::span<const T>> : Carried<std::vector<T>> {
     }
 };
 
+template <>
+struct Carried<std::span<const SendRequest>> {
+    static json::Value pack(std::span<const SendRequest> requests) {
+        return json::to_json(std::vector(requests.begin(), requests.end()));
+    }
+    /// A flag without a name may be IBV_SEND_INLINE, with which a provider copies from any address
+    /// of the lender's, registered or not.
+    static std::vector<SendRequest> unpack(const json::Value& packed) {
+        auto requests = json::from_json<std::vector<SendRequest>>(packed);
+        for (const SendRequest& request : requests) {
+            if (json::from_json<Flags<SendFlag>>(json::to_json(request.flags)) != request.flags) {
+                packed.fail("a request has an unknown flag");
+            }
+        }
+        return requests;
+    }
+};
+
 template <class T>
 struct Carried<driver::Outcome<T>> {
     static json::Value pack(const driver::Outcome<T>& outcome) {

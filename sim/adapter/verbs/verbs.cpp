@@ -215,6 +215,9 @@ std::optional<Problem> Verbs::users_of(ObjectKind kind, std::uint32_t number) co
 }
 
 Errno Verbs::destroy(ObjectKind kind, std::uint32_t number) {
+    if (!owned_.contains({kind, number})) {
+        return Errno::Invalid;
+    }
     if (auto problem = users_of(kind, number)) {
         return adapter_.refuse(Errno::Busy, std::move(*problem));
     }
