@@ -1,0 +1,1 @@
+rdmalab_test(formats SOURCES formats_test.cpp LIBRARIES rdmalab::lessons)
