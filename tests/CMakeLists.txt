@@ -21,6 +21,6 @@ function(rdmalab_test name)
 endfunction()
 
 foreach(folder core fabric verbs_api api links ethernet agent subnet adapter sim roce tcpip tcp hw
-               conformance lessons bench traffic flow compare runs views gui cli docs guest)
+               conformance lessons bench traffic flow compare runs views gui cli docs guest formats fuzz)
   add_subdirectory(${folder})
 endforeach()
