@@ -2,6 +2,7 @@
 
 #include "tests/links/testbed.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace rdmalab::test {
@@ -46,7 +47,7 @@ TEST_CASE("a cut loses what is in flight and queued, and the link returns only a
     CHECK(bed.host_port(0).counters().xmit_discards == 2);
     CHECK(bed.switch_port(0, 3).counters().link_downed == 1);
     CHECK(bed.world.counters.drops == 3);
-    CHECK(bed.finding("link-down").count == 2);
+    CHECK(std::ranges::find(bed.trace().findings, "link-down", &trace::Finding::id)->count == 2);
 
     bed.links[0].set_plugged(true);
     bed.run();
