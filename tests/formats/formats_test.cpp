@@ -93,14 +93,14 @@ struct MembersSeen {
 
 TEST_CASE("each version of each format has a file that opens, and a newer one is refused by name") {
     check_versions("rdmalab-fabric", "fabric.json",
-                   [](const fs::path& file) { CHECK(fabric::load(file).warnings.empty()); });
+                   [](const fs::path& file) { require(fabric::load(file).warnings.empty()); });
     for (const char* name : {"trace.jsonl", "lesson-run.jsonl"}) {
         check_versions("rdmalab-trace", name, [](const fs::path& file) {
-            CHECK(lessons::open_run(file).warnings.empty());
+            require(lessons::open_run(file).warnings.empty());
         });
     }
     check_versions("rdmalab-profile", "profile.json", [](const fs::path& file) {
-        CHECK(fabric::find_profile(file.string()).max_qp == 1000);
+        require(fabric::find_profile(file.string()).max_qp == 1000);
     });
     check_versions("rdmalab-lesson", "lesson/lesson.json",
                    [](const fs::path& file) { lessons::load_lesson(file.parent_path()); });
@@ -108,7 +108,7 @@ TEST_CASE("each version of each format has a file that opens, and a newer one is
         grading::exercise_of(lessons::load_lesson(file.parent_path()));
     });
     check_versions("rdmalab-progress", "progress.json",
-                   [](const fs::path& file) { CHECK_FALSE(lessons::read_progress(file).empty()); });
+                   [](const fs::path& file) { require(!lessons::read_progress(file).empty()); });
 }
 
 TEST_CASE("a fabric of version 1 means what it meant") {

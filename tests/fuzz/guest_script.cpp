@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include <cstring>
+#include <numeric>
 
 namespace rdmalab::fuzz {
 namespace {
@@ -35,6 +36,8 @@ bool play_script(std::string_view script) {
         return false;
     }
     PretendProgram program(script[0] % 2 == 0 ? LinkLayer::InfiniBand : LinkLayer::Ethernet);
+    // Whatever a program does, its trace can be opened. That is slow, so not all inputs try it.
+    const bool checks_trace = std::accumulate(script.begin(), script.end(), 0U) % 4 == 0;
     script.remove_prefix(1);
     bool all_succeed = true;
     for (int count = 0; count < most_calls && script.size() >= sizeof(CallHeader); ++count) {
@@ -45,7 +48,9 @@ bool play_script(std::string_view script) {
         const long number = playable.at(header.place % playable.size());
         all_succeed = program.make({number, header.arguments, data}) >= 0 && all_succeed;
     }
-    saved(program.simulation().trace()); // Whatever a program does, its trace can be opened.
+    if (checks_trace) {
+        saved(program.simulation().trace());
+    }
     return all_succeed;
 }
 

@@ -56,6 +56,9 @@ PretendProgram::PretendProgram(LinkLayer layer)
 }
 
 PretendProgram::~PretendProgram() {
+    if (task_ != 0) {
+        kernel_.scheduler().kill(task_);
+    }
     descriptors_.clear();
     close(process_.pidfd);
 }
@@ -95,42 +98,54 @@ Reply PretendProgram::serve(const Call& call) {
     return Reply::pass();
 }
 
-bool PretendProgram::run_until(const bool& is_done) {
+/// All calls share a fiber, since ASan takes long to make one.
+void PretendProgram::live() {
+    for (;;) {
+        kernel_.scheduler().wait({called_, [&] { return call_ != nullptr; }, forever, [] {}, true});
+        try {
+            reply_ = serve(*call_);
+        } catch (const guest::CallFailed& failed) {
+            reply_ = Reply::error(failed.error);
+        } catch (const guest::Interrupted&) {
+            reply_ = Reply::error(EINTR);
+        }
+        call_ = nullptr;
+    }
+}
+
+bool PretendProgram::finishes_call() {
     constexpr int most_events = 2000;
     sim::Engine& engine = simulation_->network().world().engine;
     const Time limit = engine.now() + 2s;
-    for (int event = 0; event < most_events && !is_done && engine.step(limit); ++event) {
+    for (int event = 0; event < most_events && call_ != nullptr && engine.step(limit); ++event) {
     }
-    kernel_.scheduler().drive([] { return true; }, limit); // It throws what the call threw.
-    return is_done;
+    const std::size_t task = std::exchange(task_, 0);
+    kernel_.scheduler().drive([] { return true; }, limit); // It throws what ended the fiber.
+    task_ = task;
+    return call_ == nullptr;
 }
 
 std::int64_t PretendProgram::make(const Call& call) {
-    pages_.write({memory_start}, bytes_of(call.data));
-    Reply reply = Reply::error(EINTR);
-    bool is_done = false;
     sim::Scheduler& scheduler = kernel_.scheduler();
-    const std::size_t task = scheduler.spawn([&] {
-        try {
-            reply = serve(call);
-        } catch (const guest::CallFailed& failed) {
-            reply = Reply::error(failed.error);
-        } catch (const guest::Interrupted&) {
-            reply = Reply::error(EINTR);
-        }
-        is_done = true;
-    });
-    if (!run_until(is_done)) {
-        if (const auto* wait = scheduler.wait_of(task)) {
+    pages_.write({memory_start}, bytes_of(call.data));
+    if (task_ == 0) {
+        task_ = scheduler.spawn([this] { live(); });
+    }
+    scheduler.set_interrupted(task_, false);
+    call_ = &call;
+    reply_ = Reply::error(EINTR);
+    called_.notify();
+    if (!finishes_call()) {
+        if (const auto* wait = scheduler.wait_of(task_)) {
             wait->explain();
         }
-        scheduler.set_interrupted(task, true);
-        if (!run_until(is_done)) {
-            scheduler.kill(task);
+        scheduler.set_interrupted(task_, true);
+        if (!finishes_call()) {
+            scheduler.kill(std::exchange(task_, 0));
         }
     }
     descriptors_.collect();
-    return reply.value.value_or(0);
+    return reply_.value.value_or(0);
 }
 
 } // namespace rdmalab::fuzz

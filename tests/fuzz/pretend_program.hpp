@@ -53,7 +53,8 @@ private:
 
     guest::Reply serve(const Call& call);
     int take_descriptor(int ours);
-    bool run_until(const bool& is_done);
+    void live();
+    bool finishes_call();
 
     Pages pages_;
     std::unique_ptr<sim::Simulation> simulation_;
@@ -64,6 +65,12 @@ private:
     guest::Process process_;
     guest::Thread thread_{process_, [this](int ours) { return take_descriptor(ours); }};
     std::map<int, Descriptor> open_;
+    /// 0 while it has no fiber.
+    std::size_t task_ = 0;
+    sim::Signal called_;
+    /// Null between calls.
+    const Call* call_ = nullptr;
+    guest::Reply reply_;
 };
 
 } // namespace rdmalab::fuzz

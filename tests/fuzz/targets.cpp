@@ -83,7 +83,8 @@ bool is_too_costly(std::string_view text) {
              at = lower.find(key, at + 1)) {
             const std::size_t value = lower.find_first_not_of("\"=: ", at + key.size());
             const auto count = std::strtoull(&lower[std::min(value, lower.size())], nullptr, 0);
-            if (count > (key == "k" ? 6 : 16) && count < 50'000) {
+            const bool is_whole_key = at == 0 || std::isalpha(lower[at - 1] & 0x7f) == 0;
+            if (is_whole_key && count > (key == "k" ? 6 : 16) && count < 50'000) {
                 return true;
             }
         }
