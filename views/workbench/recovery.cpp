@@ -1,6 +1,7 @@
 #include "views/workbench/recovery.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/files.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -94,6 +95,10 @@ Opened Recovery::adopt() {
         throw Refusal("nothing-to-recover");
     }
     Opened opened = open(latest->string());
+    // A fabric is named after its file, which here nobody chose.
+    const std::string file = *latest / fabric_file;
+    const json::Value written = json::parse(read_text_file(file), file);
+    opened.scenario.fabric.name = written.at("name").text();
     hold(*latest);
     seen_.reset();
     return opened;
