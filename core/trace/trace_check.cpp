@@ -10,6 +10,9 @@ namespace {
 /// About 13 days. A few such times can be added without overflow.
 constexpr Duration longest{std::int64_t{1} << 60U};
 
+/// Views take multiples of it.
+constexpr Duration longest_period = 24h;
+
 constexpr std::uint8_t last_lane = 15;
 
 template <class E>
@@ -109,6 +112,9 @@ void check_body(References& check, const Event& event, const Body& body) {
     if constexpr (requires { body.priority; } && !std::is_same_v<Body, ManagerChanged>) {
         check.expect(body.priority < wire::priority_count, "priority", "is above 7");
     }
+    if constexpr (requires { body.packet; }) {
+        check.expect(event.error == Errno::Ok, "error", "belongs only to a call");
+    }
     if constexpr (requires { body.lane; }) {
         check.expect(body.lane <= last_lane, "lane", "is above 15");
     }
@@ -148,6 +154,7 @@ std::string TraceCheck::flaw_of(const PortSample& sample) const {
                  "is before that of the sample above");
     check.expect(sample.period > Duration{} && sample.period <= sample.time, "period",
                  "is 0, or begins before the run");
+    check.expect(sample.period <= longest_period, "period", "is too long");
     check.expect(sample.stalled <= sample.period, "stalled", "is longer than 'period'");
     for (const LaneSample& lane : sample.lanes) {
         check.expect(lane.lane < last_lane, "lane", "is no data lane");

@@ -193,6 +193,8 @@ TEST_CASE("a damaged trace is refused with its line") {
           Containing{"'because' is no earlier finding"});
     CHECK(refusal_with(R"("time":4000)", R"("time":1)") ==
           Containing{":9: the trace is damaged: 'time'"});
+    CHECK(refusal_with(R"("size":30)", R"("size":30,"error":"EINVAL")") ==
+          Containing{"'error' belongs only to a call"});
     CHECK(refusal_with(R"("size":30)", R"("size":3)") == Containing{"longer than 'size'"});
     CHECK(refusal_with(R"("time":1000,)", "]") == Containing{":5: bad JSON"});
     CHECK(refusal_with(R"("events":6)", R"("events":5)") == Containing{":9: the trace goes on"});

@@ -8,7 +8,7 @@ rdmalab_library(fuzz_targets
   PUBLIC rdmalab::trace
   PRIVATE rdmalab::guest rdmalab::hw rdmalab::lessons rdmalab::panels rdmalab::traffic)
 rdmalab_unoptimised(rdmalab_fuzz_targets)
-target_compile_definitions(rdmalab_fuzz_targets PUBLIC RDMALAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(rdmalab_fuzz_targets PRIVATE RDMALAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 rdmalab_test(fuzz SOURCES replay_test.cpp LIBRARIES rdmalab::fuzz_targets)
 

@@ -130,7 +130,7 @@ Inputs json_seeds() {
 }
 
 Inputs fabric_seeds() {
-    Inputs seeds{contents_of(RDMALAB_SOURCE_DIR "/tests/formats/v1/fabric.json")};
+    Inputs seeds{contents_of(in_repository("tests/formats/v1/fabric.json"))};
     for (const char* shape : {"pair:lmc=1", "gateway", "direct:tech=roce,pfc=off,vlan=5"}) {
         seeds.push_back(dump(to_json(fabric::make_shape(shape))));
     }
@@ -138,7 +138,7 @@ Inputs fabric_seeds() {
 }
 
 Inputs ibnetdiscover_seeds() {
-    return {contents_of(RDMALAB_SOURCE_DIR "/tests/core/data/lab.ibnetdiscover"),
+    return {contents_of(in_repository("tests/core/data/lab.ibnetdiscover")),
             to_ibnetdiscover(fabric::make_shape("dumbbell:hosts=2,ports=2"))};
 }
 

@@ -95,13 +95,13 @@ bool fuzz_progress(std::string_view text) {
 }
 
 Inputs lesson_seeds() {
-    return {folder_of(lessons::load_lesson(RDMALAB_SOURCE_DIR "/tests/formats/v1/lesson")),
+    return {folder_of(lessons::load_lesson(in_repository("tests/formats/v1/lesson"))),
             folder_of(lessons::load_lesson("packet-layers"))};
 }
 
 /// Beside a lesson that is as short as can be.
 Inputs exercise_seeds() {
-    lessons::Lesson lesson = lessons::load_lesson(RDMALAB_SOURCE_DIR "/tests/formats/v1/lesson");
+    lessons::Lesson lesson = lessons::load_lesson(in_repository("tests/formats/v1/lesson"));
     lesson.files.at("lesson.json") = shortest_lesson().at("lesson.json");
     lesson.files.at("en.md") = shortest_lesson().at("en.md");
     return {folder_of(lesson)};

@@ -2,6 +2,7 @@
 // administration and connection manager.
 
 #include "core/wire/sa.hpp"
+#include "core/wire/smp.hpp"
 #include "sim/agent/mad_layer.hpp"
 #include "sim/host/process.hpp"
 #include "sim/simulation.hpp"
@@ -106,6 +107,16 @@ Inputs management_seeds() {
         wire::SaMad{.components = wire::mask_of(wire::PathRecord::Component::Dlid,
                                                 wire::PathRecord::Component::Slid),
                     .record = wire::PathRecord{.dlid = path.remote_lid, .slid = path.local_lid}}));
+    // The subnet manager's next sweep, or its answer to a trap, must live with what was set.
+    const wire::PortInfo moved{
+        .lid = {9}, .sm_lid = path.remote_lid, .neighbor_mtu = Mtu::Bytes1024};
+    for (const char where : {'\0', '\1'}) {
+        seeds.push_back(where + text_of(emit(wire::Smp{.directed = false,
+                                                       .method = wire::Method::Set,
+                                                       .attribute = wire::PortInfo::attribute,
+                                                       .modifier = 1,
+                                                       .data = pack(moved)})));
+    }
     return seeds;
 }
 

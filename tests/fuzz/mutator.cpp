@@ -33,7 +33,7 @@ Mutator::Mutator(Target::Form form, const Inputs& seeds) : form_(form) {
         std::ranges::copy(words_in(seed), std::inserter(known, known.end()));
     }
     words_.assign(known.begin(), known.end());
-    const std::string listed = contents_of(RDMALAB_SOURCE_DIR "/tests/fuzz/extremes.txt");
+    const std::string listed = contents_of(in_repository("tests/fuzz/extremes.txt"));
     for (const std::string_view word : words_in(listed)) {
         extremes_.emplace_back(word);
     }

@@ -38,9 +38,13 @@ const std::vector<Target>& all_targets() {
     return targets;
 }
 
+std::string in_repository(const std::string& path) {
+    return RDMALAB_SOURCE_DIR "/" + path;
+}
+
 std::vector<std::filesystem::path> files_in(const std::string& folder) {
     std::error_code absent;
-    const std::filesystem::directory_iterator entries(RDMALAB_SOURCE_DIR "/" + folder, absent);
+    const std::filesystem::directory_iterator entries(in_repository(folder), absent);
     std::vector<std::filesystem::path> files(begin(entries), end(entries));
     std::ranges::sort(files);
     return files;

@@ -28,6 +28,7 @@ struct Target {
 };
 
 const std::vector<Target>& all_targets();
+std::string in_repository(const std::string& path);
 /// The files in a folder of the repository, in order. None if there is no such folder.
 std::vector<std::filesystem::path> files_in(const std::string& folder);
 std::string contents_of(const std::filesystem::path& file);

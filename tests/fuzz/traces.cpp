@@ -76,7 +76,7 @@ bool fuzz_trace(std::string_view text) {
 Inputs trace_seeds() {
     const std::filesystem::path file = scratch_file();
     save_run(file, run_lesson(lessons::parse_lesson("short", shortest_lesson(), "short"), {}));
-    return {contents_of(file), contents_of(RDMALAB_SOURCE_DIR "/tests/formats/v1/trace.jsonl"),
+    return {contents_of(file), contents_of(in_repository("tests/formats/v1/trace.jsonl")),
             saved(sample_runs().front())};
 }
 
