@@ -5,6 +5,9 @@
 
 #include "core/base/language.hpp"
 
+#include <string>
+#include <vector>
+
 namespace rdmalab::views {
 
 /// In `english`, each {} stands for a value. `chinese` places them as {0}, {1} and so on.
