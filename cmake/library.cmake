@@ -35,8 +35,8 @@ configure_file(include/rdmalab/version.hpp.in ${public_root}/rdmalab/version.hpp
 target_include_directories(rdmalab_rdmalab INTERFACE
   $<BUILD_INTERFACE:${public_root}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# So that an optimised rdmalab can go into a shared object. With no interposition, the code is that
-# of a position-independent program.
+# So that an optimised rdmalab can go into a shared object. With no interposition, the code is nearly
+# that of a position-independent program.
 foreach(name rdmalab ${inner_libraries})
   target_compile_options(rdmalab_${name} PRIVATE
     "$<$<NOT:$<CONFIG:Debug>>:-fPIC;-fno-semantic-interposition>")
