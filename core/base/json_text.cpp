@@ -223,6 +223,24 @@ private:
     Value root_;
 };
 
+Library convert(const Value& value);
+
+/// The library searches all keys for each new one, and a large fabric has 100,000 counters.
+Library convert_members(const Object& members) {
+    auto result = Library::object();
+    auto& written = result.get_ref<Library::object_t&>();
+    written.reserve(members.size());
+    std::unordered_set<std::string_view> keys;
+    for (const Member& member : members) {
+        if (members.size() > many_keys && keys.insert(member.key).second) {
+            written.emplace_back(member.key, convert(member.value));
+        } else {
+            result[member.key] = convert(member.value);
+        }
+    }
+    return result;
+}
+
 Library convert(const Value& value) {
     return std::visit(Overloaded{[](const Array& items) {
                                      auto result = Library::array();
@@ -231,13 +249,7 @@ Library convert(const Value& value) {
                                      }
                                      return result;
                                  },
-                                 [](const Object& members) {
-                                     auto result = Library::object();
-                                     for (const Member& member : members) {
-                                         result[member.key] = convert(member.value);
-                                     }
-                                     return result;
-                                 },
+                                 [](const Object& members) { return convert_members(members); },
                                  [](const auto& scalar) { return Library(scalar); }},
                       value.data());
 }

@@ -111,6 +111,20 @@ TEST_CASE("a newer format is refused by name") {
           Containing{"this is 'other', not 'rdmalab-test'"});
 }
 
+TEST_CASE("an object of any size is written in order, and each key once") {
+    for (const std::size_t size : {std::size_t{3}, std::size_t{1000}}) {
+        json::Value object = json::Object{};
+        for (std::size_t number = size; number > 0; --number) {
+            object.add(std::to_string(number), number);
+        }
+        object.add("2", "again");
+        const json::Value read = json::parse(json::dump(object), "dumped");
+        CHECK(read.object().size() == size);
+        CHECK(read.object().back().key == "1");
+        CHECK(read.at("2").string() == "again");
+    }
+}
+
 TEST_CASE("a complaint about JSON names the line") {
     CHECK(complaint_about("{\n\"small\": 256\n}") == "f.json:2: 256 is too large; the most is 255");
     CHECK(complaint_about("{\n\n\"smal\": 1}") ==
