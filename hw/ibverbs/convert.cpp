@@ -37,15 +37,21 @@ std::uint32_t count(int limit) {
     return static_cast<std::uint32_t>(limit);
 }
 
+/// Drivers such as mlx4 let the kernel's own ENOTSUPP out, whose low byte would read as ENOMEM.
+Errno as_errno(int number) {
+    constexpr int kernel_not_supported = 524;
+    return number == kernel_not_supported ? Errno::Unsupported : static_cast<Errno>(number);
+}
+
 } // namespace
 
 Errno last_error() {
     // A provider that fails without saying why must still not look like a success.
-    return errno == 0 ? Errno::Io : static_cast<Errno>(errno);
+    return errno == 0 ? Errno::Io : as_errno(errno);
 }
 
 Errno error_from(int result) {
-    return result == -1 ? last_error() : static_cast<Errno>(std::abs(result));
+    return result == -1 ? last_error() : as_errno(std::abs(result));
 }
 
 ibv_gid to_ibv(const Gid& gid) {
