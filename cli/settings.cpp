@@ -143,7 +143,7 @@ std::vector<Option> option::with_backends(std::vector<Option> own) {
                 {"--device", "NAME[:PORT]", "hw: once for all hosts, or once for each", repeatable},
                 {"--gid-index", "N", "hw: the entry of the GID table to use"},
                 {"--server", "", "hw: play h1, for a client on another machine"},
-                {"--connect", "HOST", "hw: play h0, with the server on this machine"},
+                {"--connect", "HOST", "hw: play h0, with the server on that machine"},
                 {"--port", "N", "hw: the server's TCP port (default 18520)"}});
     return own;
 }
