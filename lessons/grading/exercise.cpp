@@ -79,18 +79,18 @@ public:
     }
 
 private:
-    template <class T, class Read>
-    void take(const Value& object, std::string_view key, T& field, Read read) {
+    template <class T, class Convert>
+    void take(const Value& object, std::string_view key, T& field, Convert convert) {
         if (const Value* value = object.find(key)) {
-            problems_.attempt([&] { field = std::invoke(read, *value); });
+            problems_.attempt([&] { field = std::invoke(convert, *value); });
         }
     }
 
     bool for_items(const Value& object, std::string_view key,
-                   const std::function<void(const Value&)>& read) {
+                   const std::function<void(const Value&)>& take_item) {
         bool are_sound = true;
         for (const Value& item : one_or_many(object.find(key))) {
-            are_sound = problems_.attempt([&] { read(item); }) && are_sound;
+            are_sound = problems_.attempt([&] { take_item(item); }) && are_sound;
         }
         return are_sound;
     }
