@@ -40,11 +40,20 @@ bool resembles(std::string_view given, std::string_view choice) {
            2 * edit_distance(a, b) <= std::max(a.size(), b.size());
 }
 
+/// A NUL that is quoted from the input would end the message there.
+std::string without_nuls(std::string_view message) {
+    std::string shown;
+    for (const char c : message) {
+        shown += c == '\0' ? std::string_view("\\x00") : std::string_view(&c, 1);
+    }
+    return shown;
+}
+
 } // namespace
 
 InputError::InputError(std::string_view place, std::string_view cause)
-    : std::runtime_error(place.empty() ? std::string(cause) : fmt::format("{}: {}", place, cause)) {
-}
+    : std::runtime_error(
+          without_nuls(place.empty() ? std::string(cause) : fmt::format("{}: {}", place, cause))) {}
 
 std::string nearest(std::string_view given, const std::vector<std::string>& choices) {
     const std::string wanted = lower_case(given.substr(0, longest_compared));

@@ -107,7 +107,8 @@ std::optional<std::uint64_t> parse_whole(std::string_view text) {
     if (const auto exact = parse_unsigned(text)) {
         return exact;
     }
-    text = trim(text);
+    const std::string typed = as_typed(text);
+    text = trim(typed);
     const auto [number, rest] = split_number(text);
     // From there on, a double may have lost digits.
     const bool is_whole = number >= 0 && number < 0x1p53 && number == std::floor(number);

@@ -72,6 +72,8 @@ std::string to_text(Duration duration) {
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {
+    const std::string typed = as_typed(text);
+    text = typed;
     if (const auto [number, unit] = split_number(text); number == 0 && unit.empty()) {
         return Duration{};
     }
@@ -81,7 +83,8 @@ std::optional<Duration> parse_duration(std::string_view text) {
 }
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {
-    text = trim(text);
+    const std::string typed = as_typed(text);
+    text = trim(typed);
     const std::string_view unit = split_number(text).second;
     if (std::ranges::count(bytes_themselves, lower_case(unit)) == 0) {
         return parse_quantity(text, size_units);

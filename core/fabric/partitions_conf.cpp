@@ -87,7 +87,8 @@ public:
 
     std::vector<Partition> read(std::string_view text, std::vector<std::string>& warnings) && {
         while (!text.empty()) {
-            const std::string_view line = pop_line(text);
+            const std::string typed = as_typed(pop_line(text));
+            const std::string_view line = typed;
             ++line_;
             const auto pieces = split(line.substr(0, line.find('#')), ';');
             for (std::size_t i = 0; i < pieces.size(); ++i) {

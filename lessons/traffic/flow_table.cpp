@@ -210,14 +210,14 @@ std::string_view FlowTable::cell(const SheetRow& row, FlowField field) const {
 }
 
 std::string FlowTable::quantity(const SheetRow& row, FlowField field) const {
-    const auto number =
-        plain_number(cell(row, field), sheet_.separator() == ';' || sheet_.separator() == '\t');
+    const auto number = plain_number(as_typed(cell(row, field)),
+                                     sheet_.separator() == ';' || sheet_.separator() == '\t');
     if (!number) {
         fail(row, fmt::format("'{}' could be a fraction or over a thousand; leave the "
                               "thousands mark out, or write another number of decimals",
                               cell(row, field)));
     }
-    const bool has_unit = number->back() < '0' || number->back() > '9';
+    const bool has_unit = number->empty() || number->back() < '0' || number->back() > '9';
     return has_unit ? *number : *number + columns_.at(field).unit;
 }
 

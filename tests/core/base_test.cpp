@@ -36,7 +36,7 @@ TEST_CASE("times and sizes are read as people type them") {
 
 TEST_CASE("a size is binary or decimal as in GNU's tools, and never a part of a byte") {
     for (const std::string_view text : {"64K", "64 kib", "64\u00a0KiB\u3000", "65536 bytes",
-                                        "65536.0", "6.5536E+04", "65.536kB"}) {
+                                        "65536.0", "6.5536E+04", "65.536kB", "６４Ｋ"}) {
         CHECK(parse_size(text) == 65536);
     }
     CHECK(parse_size("64KB") == 64'000);
@@ -138,6 +138,7 @@ TEST_CASE("a complaint about JSON names the line") {
         many += fmt::format("\"{}\": 0,\n", key);
     }
     CHECK(complaint_about(many + "\"B\": 0}") == Containing{":27: the key 'B' is given twice"});
+    CHECK(complaint_about(R"({"small\u0000": 1})") == Containing{R"('small\x00'; did you mean)"});
     CHECK(complaint_about("{/") == Containing{"bad JSON"});
     CHECK(complaint_about(std::string(1000, '[')) == Containing{"nested more than"});
 }

@@ -50,6 +50,20 @@ TEST_CASE("a closed pipe ends the program quietly") {
     CHECK(outcome.err == "141\n");
 }
 
+TEST_CASE("Ctrl-C during a write leaves the old file or the whole new one") {
+    const Desk desk;
+    const std::string command = R"("$0" fabric route fat-tree:k=4 h0 h1 --trace )";
+    const std::string whole = desk.shell(command + "/dev/fd/3 3>&1 >/dev/null").out;
+    REQUIRE_FALSE(whole.empty());
+    // It strikes once a file that is open in the folder holds something.
+    desk.shell(R"sh((until [ -n "$(find /proc/$$/fd -lname "$PWD/*" -exec test -s {} \; -print)" ]
+                     do kill -0 $$ || exit; done; kill -INT $$) 2>/dev/null & exec )sh" +
+               command + "old");
+    const std::string left = read_file(desk.folder / "old");
+    CHECK((left == "before" || left == whole));
+    CHECK(std::distance(std::filesystem::directory_iterator(desk.folder.path()), {}) == 1);
+}
+
 TEST_CASE("a file behind standard output is written, not replaced") {
     const Desk desk;
     CHECK(desk.shell("rdmalab fabric route pair h0 h1 --trace /dev/fd/3 3>>old").status == 0);

@@ -39,7 +39,7 @@ TEST_CASE("partitions give each port its P_Keys") {
 
 TEST_CASE("partitions may be in any letter case, and a host's name is no keyword") {
     const std::string text = "Default, IPoIB, MTU=5, Indx0 :\n MGID=FF12::1\n All=Full ; a=0X10, "
-                             "DefMember=Both : H1, All_Switches,\u00a0Self;";
+                             "DefMember=Both ： H1， All_Switches,\u00a0Self;";
     const Rules rules(text);
     CHECK(rules.warnings.empty());
     CHECK(rules.table_of("h1") == "0xffff 0x8010");

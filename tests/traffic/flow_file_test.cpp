@@ -26,7 +26,7 @@ TEST_CASE("a file of flows reads the same however it was saved") {
     for (const std::string_view text : {
              "from,to,bytes,start\nh0,h1,1500000,0\nh2,h3,4096,2.5us\n",
              "#dst,src,size,start\n1.0,0.0,1500000\n#2,1,\"5\n3,2,4096,2.5us\n",
-             "```csv\nFROM, TO, BYTES, START\nH0, \"H1\", 1.5 MB, 0\nH2, H3, 4K, 2.5 µs\n```\n",
+             "```csv\nFROM, TO, BYTES, START\nH0, \"H1\", 1.5 MB, ０\nH2, H3, 4K, 2.5 µs\n```\n",
              "h0,h1,1.5MB\nh2,h3,4KiB,2500ns",
              "# src dst size start\n0  1\t1.5e6\n\n2 3 4096 2.5us\n",
              "Run 4, final\n,,,\n Size , DST , Src ,Start "
