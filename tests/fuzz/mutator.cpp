@@ -43,7 +43,10 @@ std::string Mutator::mutated(std::string_view input, unsigned seed) {
     random_.seed(seed);
     std::string changed(input);
     if (form_ == Target::Form::Binary) {
-        change_field(changed);
+        // A script goes on after a call that fails, and each run of one is dear.
+        for (std::size_t left = 1 + below(1 + input.size() / 200); left > 0; --left) {
+            change_field(changed);
+        }
     } else if (below(4) == 0) {
         move_part(changed, below(2) == 0 ? '\n' : ',');
     } else {

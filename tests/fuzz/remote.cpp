@@ -20,7 +20,9 @@ public:
     bool serving() const override { return false; }
     void send(ByteView message) override { heard += text_of(message) + '\n'; }
     Bytes receive() override {
-        if (unread_.empty()) {
+        // A real device refuses a made-up number before it acts. The simulated one trusts its
+        // handles, and is of no more use once it has been let down.
+        if (unread_.empty() || heard.find("an invariant of rdmalab") != std::string::npos) {
             throw PeerLost("the other machine has no more to say");
         }
         const std::string_view line = unread_.substr(0, unread_.find('\n'));

@@ -51,10 +51,10 @@ std::optional<Problem> Verbs::check_count(ObjectKind kind, std::size_t existing,
 }
 
 void Verbs::adopt(ObjectKind kind, std::uint32_t number, std::optional<PdId> pd) {
-    owned_[{kind, number}] = pd;
     if (pd) {
         ++objects_.pds[*pd].users;
     }
+    owned_[{kind, number}] = pd;
 }
 
 Verbs::Outcome<PdId> Verbs::allocate_pd() {
