@@ -31,9 +31,7 @@ bench::Test test_named(std::string_view given) {
 std::vector<std::uint32_t> message_sizes(std::string_view list) {
     std::vector<std::uint32_t> sizes;
     for (const std::string_view word : split(list, ',')) {
-        // perftest's K and M are powers of two.
-        const bool is_short = !word.empty() && word.find_last_of("kKmMgG") == word.size() - 1;
-        const auto size = parse_size(std::string(word) + (is_short ? "iB" : ""));
+        const auto size = parse_size(word);
         if (!size || *size == 0 || *size > bench::largest_message) {
             throw InputError("--size",
                              fmt::format("'{}' is not a size from 1 to 1GiB; write one as "
@@ -46,6 +44,12 @@ std::vector<std::uint32_t> message_sizes(std::string_view list) {
     std::ranges::sort(sizes);
     sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
     return sizes;
+}
+
+std::optional<Mtu> path_mtu(const Arguments& arguments) {
+    const auto bytes = parse_size(arguments.value("--mtu").value_or(""));
+    const auto mtu = bytes ? parse_name<Mtu>(std::to_string(*bytes)) : std::nullopt;
+    return mtu ? mtu : arguments.named<Mtu>("--mtu", "MTU");
 }
 
 void read_transport(const Arguments& arguments, bench::Options& options) {
@@ -92,7 +96,7 @@ bench::Options bench_options(const Arguments& arguments) {
         .cq_moderation = number("--cq-mod"),
         .post_list = number("--post-list").value_or(1),
         .inline_size = number("--inline"),
-        .mtu = arguments.named<Mtu>("--mtu", "MTU"),
+        .mtu = path_mtu(arguments),
         .service_level = arguments.number<std::uint8_t>("--sl", 0, 15).value_or(0),
         .pkey_index = arguments.number<std::uint16_t>("--pkey-index").value_or(0),
         .outstanding_reads = number("--outstanding"),

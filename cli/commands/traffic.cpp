@@ -35,9 +35,7 @@ std::optional<std::uint64_t> size_option(const Arguments& arguments, std::string
     if (!given) {
         return std::nullopt;
     }
-    // As for bench, K, M and G alone are powers of two.
-    const bool is_short = !given->empty() && given->find_last_of("kKmMgG") == given->size() - 1;
-    const auto size = parse_size(*given + (is_short ? "iB" : ""));
+    const auto size = parse_size(*given);
     if (!size || *size == 0 || *size > most) {
         throw InputError(option, fmt::format("'{}' is not a size from 1 to {} bytes; write one as "
                                              "4096, 64KiB or 2MB",

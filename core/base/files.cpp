@@ -98,6 +98,9 @@ std::string read_text_file(const fs::path& path, std::size_t most_bytes) {
     }
     if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) {
         raw = from_utf16(std::move(raw), path);
+    } else if (raw.size() > 1 && (raw[0] == 0) != (raw[1] == 0)) {
+        throw InputError(path.string(),
+                         "this is no text, or UTF-16 without a BOM; save it as UTF-8");
     }
     constexpr std::string_view bom = "\xef\xbb\xbf";
     raw.erase(0, raw.starts_with(bom) ? bom.size() : 0);

@@ -1,7 +1,7 @@
 #pragma once
 
-// How much input rdmalab takes. Each is checked before the memory is taken, and docs/input.md
-// lists them all.
+// How much input rdmalab takes. Each is checked before the memory is taken, and
+// docs/reference/input.md lists them all.
 
 #include <cstddef>
 
@@ -34,9 +34,10 @@ inline constexpr std::size_t subnet_managers = 1024;
 /// Over all partitions, with the multicast groups.
 inline constexpr std::size_t partition_members = 1'000'000;
 
-/// Each takes two QPs or sockets. Every flow has its own, but for the steps of an all-reduce.
-inline constexpr std::size_t connections = 300'000;
-inline constexpr std::size_t flows = std::size_t{1} << 22U;
+/// Each takes two QPs or sockets. An all-to-all among 1,024 hosts fits.
+inline constexpr std::size_t flows = std::size_t{1} << 20U;
+/// Over all hosts. They share one connection for each host, so they cost far less than flows.
+inline constexpr std::size_t all_reduce_steps = std::size_t{1} << 22U;
 
 /// Of lesson.json, exercise.json, a lesson's prose, a file of progress and one that is handed in.
 inline constexpr std::size_t lesson_text_bytes = std::size_t{1} << 20U;

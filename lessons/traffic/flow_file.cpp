@@ -111,9 +111,9 @@ FlowFile::FlowFile(std::string_view text, std::string file, const Flow& usual)
     Earlier earlier;
     while (const auto next = table.next_row()) {
         const SheetRow& row = *next;
-        if (entries_.size() == limits::connections) {
-            table.fail(
-                row, fmt::format("there are more flows than the limit of {}", limits::connections));
+        if (entries_.size() == limits::flows) {
+            table.fail(row,
+                       fmt::format("there are more flows than the limit of {}", limits::flows));
         }
         Flow flow = flow_in(table, row, usual);
         flow.after = awaited_in(table, row, earlier);

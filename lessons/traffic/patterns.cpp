@@ -17,7 +17,7 @@ void check_size(Pattern pattern, std::size_t hosts, std::size_t flows) {
                                                        hosts == 1 ? "is only 1" : "are none"));
     }
     const std::size_t most =
-        pattern == Pattern::RingAllReduce ? limits::flows : limits::connections;
+        pattern == Pattern::RingAllReduce ? limits::all_reduce_steps : limits::flows;
     if (flows > most) {
         throw InputError(to_text(pattern),
                          fmt::format("among {} hosts it is {} flows, and the most is {}; let fewer "

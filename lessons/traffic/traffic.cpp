@@ -63,10 +63,10 @@ void check_flows(const std::vector<Flow>& flows, const fabric::Fabric& fabric,
     }
     const auto connections = static_cast<std::size_t>(
         std::ranges::count_if(flows, [](const Flow& flow) { return !flow.connection; }));
-    if (connections > limits::connections) {
+    if (connections > limits::flows) {
         throw InputError("traffic", fmt::format("these flows need {} connections, and the most is "
                                                 "{}; let fewer hosts take part with --senders",
-                                                connections, limits::connections));
+                                                connections, limits::flows));
     }
 }
 

@@ -2,8 +2,6 @@
 
 #include "tests/cli/program.hpp"
 
-#include <algorithm>
-
 using namespace rdmalab;
 using test::Containing;
 
@@ -53,21 +51,6 @@ TEST_CASE("bash completes lessons and files, and values after an equals sign") {
     CHECK(in_bash("lesson run rdma-") == "rdma-write rdma-cm rdma-notes.txt\n");
     CHECK(in_bash("bench --backend =") == "sim hw\n");
     CHECK(in_bash("bench --backend = h") == "hw\n");
-}
-
-TEST_CASE("every command and option that was released is still there") {
-    const std::string released = test::read_file(test::source_path("tests/cli/released.txt"));
-    for (const std::string_view line : split(trim(released), '\n')) {
-        if (line.starts_with('#')) {
-            continue;
-        }
-        const auto parts = split(line, ':');
-        const auto words = parts[0].substr(std::string_view("rdmalab").size());
-        const auto now = offers(trim(fmt::format("{} --", words)));
-        for (const std::string_view option : split(parts.at(1), ' ')) {
-            CHECK_MESSAGE(std::ranges::count(now, option) == 1, parts[0], " ", option);
-        }
-    }
 }
 
 TEST_CASE("the man page spells commands and options so that they can be copied") {

@@ -155,6 +155,8 @@ TEST_CASE("text files read the same however they were saved") {
                              "\xfe\xff\0a\0\n\x4e\x2d"sv}) {
         CHECK(read_text_file(folder.write("file", saved)) == "a\n中");
     }
+    CHECK(error_of([&] { read_text_file(folder.write("bare", "a\0b\0"sv)); }) ==
+          Containing{"UTF-16 without a BOM"});
     CHECK(error_of([&] { read_text_file(folder / "fiel"); }) ==
           Containing{"nearest name is '" + (folder / "file").string()});
     CHECK(error_of([&] { read_text_file(folder.path()); }) == Containing{"is a folder"});

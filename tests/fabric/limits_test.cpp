@@ -74,9 +74,9 @@ TEST_CASE("a fabric past a limit is refused" * doctest::test_suite("long")) {
 
 TEST_CASE("too many flows are refused" * doctest::test_suite("long")) {
     CHECK(refusal_under_cap("true", "traffic all-to-all --fabric fat-tree:k=20") ==
-          Containing{"it is 3998000 flows, and the most is 300000"});
-    CHECK(refusal_under_cap("yes 0,1,1 | head -n 1000000", "traffic --flows /dev/stdin") ==
-          Containing{":300001: there are more flows"});
+          Containing{"it is 3998000 flows, and the most is 1048576"});
+    CHECK(refusal_under_cap("yes 0,1,1 | head -n 2000000", "traffic --flows /dev/stdin") ==
+          Containing{":1048577: there are more flows"});
 }
 
 } // namespace

@@ -13,3 +13,6 @@ endif()
 add_executable(rdma_write rdma_write.cpp)
 target_link_libraries(rdma_write PRIVATE rdmalab::rdmalab)
 target_compile_options(rdma_write PRIVATE -Wall -Wextra -Werror)
+
+add_library(plugin SHARED rdma_write.cpp)
+target_link_libraries(plugin PRIVATE rdmalab::rdmalab)
