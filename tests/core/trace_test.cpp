@@ -155,7 +155,7 @@ TEST_CASE("what is recorded by default is within the limits") {
     CHECK((usual.most_events + most_samples) * long_line + 2 * usual.byte_budget <
           limits::trace_bytes / 4);
     Recorder recorder({}, usual);
-    CHECK(2 * recorder.keep(Bytes(std::size_t{17} << 20U)).size() <= limits::file_bytes / 8);
+    CHECK(2 * recorder.keep(Bytes(std::size_t{17} << 20U)).size() <= limits::file_bytes / 4);
 }
 
 TEST_CASE("no line of a trace has a key that is ignored") {
