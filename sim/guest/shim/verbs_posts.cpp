@@ -2,13 +2,22 @@
 
 #include "sim/guest/shim/verbs.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <span>
 
 namespace rdmalab::guest::shim {
 namespace {
 
-std::size_t count_of(int entries) {
-    return entries > 0 ? static_cast<std::size_t>(entries) : 0;
+/// A provider refuses too many entries before it reads one, so a garbage count must not crash here.
+template <class Request>
+std::span<const ibv_sge> entries_of(const Request& request) {
+    static constexpr std::array<ibv_sge, 256> more_than_any_adapter_takes{};
+    const std::size_t count = std::max(request.num_sge, 0);
+    return count > more_than_any_adapter_takes.size()
+               ? more_than_any_adapter_takes
+               : std::span<const ibv_sge>(request.sg_list, count);
 }
 
 void add_send(RequestList& list, const ibv_qp* qp, const ibv_send_wr& given) {
@@ -35,14 +44,14 @@ void add_send(RequestList& list, const ibv_qp* qp, const ibv_send_wr& given) {
         made.remote_address = given.wr.rdma.remote_addr;
         made.rkey = given.wr.rdma.rkey;
     }
-    list.add_entries(given.sg_list, count_of(given.num_sge));
+    const auto entries = entries_of(given);
+    list.add_entries(entries.data(), entries.size());
     if ((given.send_flags & IBV_SEND_INLINE) == 0) {
         return;
     }
-    for (std::size_t index = 0; index < count_of(given.num_sge); ++index) {
+    for (const ibv_sge& entry : entries) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): an entry has its pointer as a number.
-        list.add_inline(reinterpret_cast<const void*>(given.sg_list[index].addr),
-                        given.sg_list[index].length);
+        list.add_inline(reinterpret_cast<const void*>(entry.addr), entry.length);
     }
 }
 
@@ -70,7 +79,8 @@ int post_receive(Queue* queue, ibv_recv_wr* first, ibv_recv_wr** bad) {
     RequestList list;
     for (const ibv_recv_wr* each = first; each != nullptr; each = each->next) {
         list.add(each->wr_id);
-        list.add_entries(each->sg_list, count_of(each->num_sge));
+        const auto entries = entries_of(*each);
+        list.add_entries(entries.data(), entries.size());
     }
     return conclude_post(list.post(queue->context, Call, queue->handle), first, bad);
 }

@@ -161,6 +161,7 @@ static void refusals(void) {
 
 static void inline_entries(void) {
     say("two", post_write(a, target, target_mr->rkey, IBV_SEND_INLINE, 2, 6));
+    say("garbage", post_write(a, target, target_mr->rkey, IBV_SEND_INLINE, 0x7f3a1234, 6));
     say("one", post_write(a, target, target_mr->rkey, IBV_SEND_INLINE | IBV_SEND_SIGNALED, 1, 6));
     printf("%s: ", next_status());
     puts(target);
