@@ -14,7 +14,8 @@ constexpr auto trace_filter_options = std::to_array<Option>({
     {"--trace-until", "TIME", "Record until this long after it"},
     {"--trace-node", "LIST", "Record at these hosts and switches, as h0,leaf1",
      Option::Kind::Repeatable},
-    {"--trace-only", "LIST", "calls, packets, adapter, congestion, kernel, or events' names",
+    {"--trace-only", "LIST",
+     "calls, packets, adapter, congestion, kernel, fabric, or events' names",
      Option::Kind::Repeatable},
     {"--trace-limit", "N", "Stop recording at N events (default 2000000; compare 200000)"},
 });
