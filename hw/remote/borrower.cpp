@@ -56,6 +56,13 @@ void unless_lost(Action action) noexcept {
     }
 }
 
+/// Callers take `accepted` for the index of the request that was refused.
+Device::Posted believed(Device::Posted posted, std::size_t requests) {
+    const bool is_refused = posted.error != Errno::Ok && requests > 0;
+    posted.accepted = is_refused ? std::min(posted.accepted, requests - 1) : requests;
+    return posted;
+}
+
 class BorrowedDevice final : public Device {
 public:
     BorrowedDevice(const Line& line, DeviceNumber number, std::set<BorrowedDevice*>& open)
@@ -148,15 +155,15 @@ public:
 
     Posted post_send(Qpn qp, std::span<const SendRequest> requests,
                      std::span<const Cause> calls) override {
-        return call<&Device::post_send>(qp, requests, calls);
+        return believed(call<&Device::post_send>(qp, requests, calls), requests.size());
     }
     Posted post_receive(Qpn qp, std::span<const ReceiveRequest> requests,
                         std::span<const Cause> calls) override {
-        return call<post_receive_to<Qpn>>(qp, requests, calls);
+        return believed(call<post_receive_to<Qpn>>(qp, requests, calls), requests.size());
     }
     Posted post_receive(SrqId srq, std::span<const ReceiveRequest> requests,
                         std::span<const Cause> calls) override {
-        return call<post_receive_to<SrqId>>(srq, requests, calls);
+        return believed(call<post_receive_to<SrqId>>(srq, requests, calls), requests.size());
     }
 
     std::optional<driver::Polled> poll(CqId cq, Duration timeout) override {
