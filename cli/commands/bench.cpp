@@ -6,6 +6,7 @@
 #include "cli/settings.hpp"
 #include "cli/watch.hpp"
 #include "core/fabric/aliases.hpp"
+#include "lessons/traffic/sheet.hpp"
 #include "sim/operator.hpp"
 #include "sim/simulation.hpp"
 #include "views/bench/chart.hpp"
@@ -30,7 +31,12 @@ bench::Test test_named(std::string_view given) {
 
 std::vector<std::uint32_t> message_sizes(std::string_view list) {
     std::vector<std::uint32_t> sizes;
+    std::string_view before;
     for (const std::string_view word : split(list, ',')) {
+        if (const auto doubt = traffic::doubt_about_comma(before, word)) {
+            throw InputError("--size", *doubt);
+        }
+        before = word;
         const auto size = parse_size(word);
         if (!size || *size == 0 || *size > bench::largest_message) {
             throw InputError("--size",

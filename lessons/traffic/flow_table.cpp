@@ -47,6 +47,22 @@ bool has_heading(const SheetRow& row, FlowField field) {
     });
 }
 
+/// As "h0,h1,4096", and unlike a title.
+bool resembles_flow(const SheetRow& row) {
+    const auto has_digit = [](const std::string& cell) {
+        return cell.find_first_of("0123456789") != std::string::npos;
+    };
+    return !row.is_comment && row.cells.size() >= 3 && has_digit(row.cells[0]) &&
+           has_digit(row.cells[1]) && parse_size(row.cells[2]).has_value();
+}
+
+/// What Markdown puts under a table's headings.
+bool is_ruled_line(const SheetRow& row) {
+    return std::ranges::all_of(row.cells, [](const std::string& cell) {
+        return cell.find_first_not_of("-:") == std::string::npos;
+    });
+}
+
 /// Leaves `sheet` at the first row that is no comment, and returns that.
 std::optional<SheetRow> peek_past_comments(Sheet& sheet) {
     for (Sheet ahead = sheet; auto row = ahead.next_row(); sheet = ahead) {
@@ -87,10 +103,14 @@ FlowTable::FlowTable(std::string_view text, std::string_view file,
 
 bool FlowTable::find_headings(Sheet sheet, bool in_comment) {
     constexpr std::size_t most_rows_above = 200;
+    std::optional<SheetRow> flow_above;
     for (std::size_t above = 0; above < most_rows_above; ++above) {
         const auto row = sheet.next_row();
         if (!row || (in_comment && !row->is_comment)) {
             break;
+        }
+        if (!flow_above && resembles_flow(*row)) {
+            flow_above = row;
         }
         if (row->is_comment != in_comment || !has_heading(*row, FlowField::From) ||
             !has_heading(*row, FlowField::To) ||
@@ -99,6 +119,9 @@ bool FlowTable::find_headings(Sheet sheet, bool in_comment) {
         }
         if (in_comment && peek_past_comments(sheet).value_or(SheetRow{}).cells.size() < 3) {
             break;
+        }
+        if (flow_above) {
+            warn(*flow_above, "this looks like a flow, but all above the headings is passed over");
         }
         take_headings(*row);
         sheet_ = sheet;
@@ -163,7 +186,7 @@ bool FlowTable::find_flow(Sheet sheet) {
 
 std::optional<SheetRow> FlowTable::next_row() {
     std::optional<SheetRow> row = sheet_.next_row();
-    while (row && row->is_comment) {
+    while (row && (row->is_comment || is_ruled_line(*row))) {
         row = sheet_.next_row();
     }
     if (row && rows_read_ == declared_rows_) {
@@ -193,6 +216,15 @@ void FlowTable::check_cells(const SheetRow& row) {
         fail(row, fmt::format("it has {} cells, and there are {} columns; a value that holds a "
                               "'{}' needs quotation marks",
                               row.cells.size(), width_, sheet_.separator()));
+    }
+    // Where the next column is optional, the count of cells does not betray 64,000.
+    const std::size_t next = columns_.at(FlowField::Bytes).place + 1;
+    const auto name = columns_.find(FlowField::Name);
+    if (sheet_.separator() == ',' && next < row.cells.size() &&
+        (name == columns_.end() || name->second.place != next)) {
+        if (const auto doubt = doubt_about_comma(row.cells[next - 1], row.cells[next])) {
+            fail(row, *doubt);
+        }
     }
     for (std::size_t i = 0; i < unnamed_.size() && unnamed_[i] < row.cells.size(); ++i) {
         if (!row.cells[unnamed_[i]].empty()) {

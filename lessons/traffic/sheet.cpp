@@ -128,4 +128,14 @@ std::optional<std::string> plain_number(std::string_view text, bool may_have_dec
     return number + std::string(rest);
 }
 
+std::optional<std::string> doubt_about_comma(std::string_view before, std::string_view after) {
+    const std::string both = fmt::format("{},{}", before, after);
+    if (!after.starts_with('0') || both.find_first_not_of("0123456789,") != std::string::npos ||
+        !groups_thousands(both, ',')) {
+        return std::nullopt;
+    }
+    return fmt::format(
+        "'{}' could be one number or two; leave out the thousands mark, or the leading zero", both);
+}
+
 } // namespace rdmalab::traffic

@@ -44,4 +44,7 @@ private:
 /// decimal one, "1,500" and "1.500" could each mean two things: for those it returns nothing.
 std::optional<std::string> plain_number(std::string_view text, bool may_have_decimal_comma);
 
+/// Why the comma between two values may be a thousands mark, as in 64,000 or 1,024; or nothing.
+std::optional<std::string> doubt_about_comma(std::string_view before, std::string_view after);
+
 } // namespace rdmalab::traffic

@@ -27,6 +27,7 @@ TEST_CASE("a file of flows reads the same however it was saved") {
              "from,to,bytes,start\nh0,h1,1500000,0\nh2,h3,4096,2.5us\n",
              "#dst,src,size,start\n1.0,0.0,1500000\n#2,1,\"5\n3,2,4096,2.5us\n",
              "```csv\nFROM, TO, BYTES, START\nH0, \"H1\", 1.5 MB, ０\nH2, H3, 4K, 2.5 µs\n```\n",
+             "| from | to | bytes | start |\n|---|:--|--:|---|\n|h0|h1|1.5MB||\n|h2|h3|4K|2.5us|",
              "h0,h1,1.5MB\nh2,h3,4KiB,2500ns",
              "# src dst size start\n0  1\t1.5e6\n\n2 3 4096 2.5us\n",
              "Run 4, final\n,,,\n Size , DST , Src ,Start "
@@ -83,6 +84,15 @@ TEST_CASE("a column that is not used gets a warning") {
           std::vector<std::string>{"f:3: column 3 has no heading, and is not used"});
 }
 
+TEST_CASE("a flow above the headings gets a warning, and a title none") {
+    CHECK(join(traffic::FlowFile("Week 3,run,2\nh0,h1,5\nfrom,to,bytes\nh1,h0,1", "f").warnings(),
+               "") == "f:2: this looks like a flow, but all above the headings is passed over");
+}
+
+TEST_CASE("a flow's name may begin with zeros") {
+    CHECK(flows_in("from,to,bytes,id\nh0,h1,64,001").at(0).name == "001");
+}
+
 TEST_CASE("a bad file's error names the line and the cause") {
     for (const auto& [text, error] : std::initializer_list<std::pair<const char*, const char*>>{
              {"", "f.csv: it has no flows"},
@@ -100,6 +110,8 @@ TEST_CASE("a bad file's error names the line and the cause") {
              {"from,to,bytes\nh0,h1,-5", "f.csv:2: bytes: '-5' is not"},
              {"from,to,bytes\nh0,h1,2.000", "f.csv:2: bytes: '2.000' is not"},
              {"from,to,bytes\nh0,h1,1,000", "f.csv:2: it has 4 cells"},
+             {"h0,h1,64,000", "f.csv:1: '64,000' could be one number or two"},
+             {"from,to,bytes,start_us\nh0,h1,1,024", "f.csv:2: '1,024' could be one"},
              {"from;to;bytes\nh0;h1;1,500 kB", "f.csv:2: '1,500 kB' could be"},
              {"from,to,bytes,start\nh0,h1,1,10", "f.csv:2: start: '10' is not a time"},
              {"from,to,bytes,after\nh0,h1,1,2\nh1,h2,1", "f.csv:2: after: no flow above"},
