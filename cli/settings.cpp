@@ -115,6 +115,27 @@ void check_output(std::string_view option, const fs::path& path) {
     }
 }
 
+/// Whether the command line also names `path` as a file to read.
+bool is_an_input(const Arguments& arguments, const fs::path& path) {
+    const auto reads_it = [&](std::string_view placeholder, const std::string& given) {
+        std::error_code ignored;
+        return (placeholder == "FILE" || placeholder == "WORK" ||
+                placeholder.ends_with("FABRIC")) &&
+               fs::is_regular_file(path, ignored) && fs::equivalent(given, path, ignored);
+    };
+    const Command& command = *arguments.command;
+    for (std::size_t i = 0; i < std::min(command.operands.size(), arguments.operands.size()); ++i) {
+        if (reads_it(command.operands[i].name, arguments.operands[i])) {
+            return true;
+        }
+    }
+    return std::ranges::any_of(command.options, [&](const Option& option) {
+        const auto given = arguments.values(option.name);
+        return option.kind != Option::Kind::Output && !given.empty() &&
+               reads_it(option.value, given.front());
+    });
+}
+
 views::ScreenOptions options_for(int stream, const Arguments& arguments) {
     return {.width = screen_width(stream),
             .colour = isatty(stream) == 1 && environment("NO_COLOR").empty() &&
@@ -275,6 +296,10 @@ void check_outputs(const Arguments& arguments) {
     for (const auto& [option, value, help, kind, letter] : arguments.command->options) {
         if (const auto path = arguments.value(option); path && kind == Option::Kind::Output) {
             check_output(option, *path);
+            if (is_an_input(arguments, *path)) {
+                throw InputError(
+                    option, fmt::format("'{}' is read by this command; name another file", *path));
+            }
             const auto [other, is_new] =
                 taken.emplace(fs::absolute(*path).lexically_normal(), option);
             if (!is_new) {

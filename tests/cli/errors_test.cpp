@@ -47,6 +47,7 @@ TEST_CASE("what is missing, left over or malformed is named") {
     check_refusal("lesson run 1 --seed 1 --seed 2", "--seed", "twice");
     check_refusal("lesson run 1 --set qpn", "--set", "qpn=VALUE");
     check_refusal("lesson run 1 --backend hw --gid-index 256", "--gid-index", "0 to 255");
+    check_refusal("bench write_lat --size 1,024", "--size", "one number or two");
     check_refusal("gui --window-size big", "--window-size", "1280x720");
 }
 
@@ -74,6 +75,13 @@ TEST_CASE("outputs are checked before the run, and a refusal leaves no file") {
     check_refusal("lesson run 1 --pcap a --trace ./a", "--trace", "--pcap", folder.path());
     check_refusal("lesson run nothing --pcap a", "'nothing'", "", folder.path());
     CHECK(std::filesystem::is_empty(folder.path()));
+}
+
+TEST_CASE("an output never replaces an input") {
+    const test::TempFolder folder;
+    folder.write("in", "h0,h1,5");
+    check_refusal("traffic --flows in --csv ./in", "--csv", "is read by", folder.path());
+    check_refusal("fabric route in h0 h1 --trace in", "--trace", "is read by", folder.path());
 }
 
 TEST_CASE("control characters in the user's text do not reach the terminal") {
