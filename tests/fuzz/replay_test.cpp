@@ -1,6 +1,8 @@
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/support.hpp"
 
+#include <algorithm>
+
 namespace rdmalab::fuzz {
 namespace {
 
