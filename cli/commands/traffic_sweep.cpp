@@ -7,6 +7,7 @@
 #include "core/base/parallel.hpp"
 #include "core/base/text.hpp"
 #include "lessons/programs/command_line.hpp"
+#include "lessons/traffic/sheet.hpp"
 #include "views/traffic/sweep.hpp"
 
 #include <algorithm>
@@ -52,6 +53,12 @@ Axis parse_axis(const std::string& given, const Arguments& arguments) {
         throw InputError("--sweep", fmt::format("'{}' is not a name with values; write one as "
                                                 "bytes=64KiB,1MB or rate=edr,hdr",
                                                 given));
+    }
+    for (std::size_t next = 1; next < axis.values.size(); ++next) {
+        if (const auto doubt =
+                traffic::doubt_about_comma(axis.values[next - 1], axis.values[next])) {
+            throw InputError("--sweep", *doubt);
+        }
     }
     const std::string name = plain_key(axis.name);
     if (name == "seed" || name == "seeds") {

@@ -96,6 +96,7 @@ public:
             check_layout(*layout);
         }
         read_subnet_keys(file, fabric_, *reading_);
+        warn_of_spare_entries(file, fabric_, *reading_);
         return std::move(fabric_);
     }
 

@@ -130,6 +130,7 @@ LoadedFabric with_keys(LoadedFabric loaded, std::string_view keys, Reading readi
         add_usual_managers(fabric);
     }
     read_subnet_keys(settings, fabric, reading);
+    warn_of_spare_entries(settings, fabric, reading);
     return {std::move(fabric), std::move(reading.warnings)};
 }
 

@@ -260,6 +260,26 @@ void read_node_keys(const json::Value& settings, Fabric& fabric) {
     }
 }
 
+void warn_of_spare_entries(const json::Value& settings, const Fabric& fabric, Reading& reading) {
+    const auto check = [&](const std::string& key, std::size_t takers) {
+        const json::Value* list = settings.find(key);
+        if (const std::size_t given = list != nullptr ? read_list(*list).size() : 0;
+            given > std::max<std::size_t>(takers, 1)) {
+            add_warning(reading.warnings, list->place(),
+                        fmt::format("'{}' has {} entries, and only the first {} are used", key,
+                                    given, takers));
+        }
+    };
+    for (const std::string& key : host_keys_and({})) {
+        // That list is one value, a set of priorities.
+        if (key != "lossless") {
+            check(key, fabric.hosts.size());
+        }
+    }
+    check("priority", fabric.managers.size());
+    check("prefix", fabric.managers.size());
+}
+
 void write_node_keys(const Fabric& fabric, const Node& node, json::Value& entry) {
     if (!node.switching && !node.nic && !node.congestion) {
         return;

@@ -3,7 +3,7 @@
 // The keys that say what nodes speak and how they and their hosts are set up, which shapes and
 // fabric files share. `turn` is a host's number: a list of values is dealt to the hosts in turn.
 
-#include "core/fabric/fabric.hpp"
+#include "core/fabric/reading.hpp"
 
 namespace rdmalab::fabric {
 
@@ -28,6 +28,8 @@ void refuse_ethernet_keys(const json::Value& settings);
 
 /// All of these, for every node and host.
 void read_node_keys(const json::Value& settings, Fabric& fabric);
+/// For lists with more entries than the fabric has hosts, or managers, to deal them to.
+void warn_of_spare_entries(const json::Value& settings, const Fabric& fabric, Reading& reading);
 
 // Each adds to `entry` the keys whose values are not the usual ones, but for tech.
 void write_node_keys(const Fabric& fabric, const Node& node, json::Value& entry);

@@ -387,6 +387,7 @@ Fabric make_shape(std::string_view text, Reading& reading) {
     read_adapter_keys(settings, fabric, reading);
     add_usual_managers(fabric);
     read_subnet_keys(settings, fabric, reading);
+    warn_of_spare_entries(settings, fabric, reading);
     return fabric;
 }
 

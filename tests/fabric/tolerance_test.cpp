@@ -20,6 +20,13 @@ std::string in_capitals(std::string text) {
     return text;
 }
 
+TEST_CASE("the end of a list that nothing takes gets a warning") {
+    CHECK(load("pair:tech=ib+ib+roce").warnings.at(0) ==
+          Containing{"'tech' has 3 entries, and only the first 2 are used"});
+    CHECK(load("star:priority=1+2").warnings.at(0) == Containing{"'priority' has 2 entries"});
+    CHECK(load("pair:tech=roce+roce,lossless=1+2+3").warnings.empty());
+}
+
 TEST_CASE("a rate is read however it is written") {
     for (const std::string rate : {"100G", "100 Gb/s", "100gbps", "100GbE", "100 Gbit/s",
                                    "100.0 Gb/sec", "100000Mb/s", "100GB/S"}) {

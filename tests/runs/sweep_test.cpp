@@ -75,6 +75,7 @@ TEST_CASE("what is wrong with a sweep is told, and nothing is printed") {
     for (const auto& [options, complaint] :
          {std::pair{"--sweep bytes", "is not a name with values"},
           {"--sweep bytes=1,,2", "is not a name with values"},
+          {"--sweep bytes=1,024", "could be one number or two"},
           {"--sweep bytes=1kB,lots", "'lots' is not a size"},
           {"--sweep rat=edr", "did you mean 'rate'"},
           {"--sweep bytes=1 --bytes 2", "--bytes gives this too"},
