@@ -70,5 +70,5 @@ TEST_CASE("--softroce refuses the simulator's options before it boots a guest") 
 
 TEST_CASE("the glossary is JSON too") {
     const json::Value found = test::report("glossary rkey");
-    CHECK(found.at("terms").array().at(0).at("meaning").string() == Containing{"remote"});
+    CHECK(found.at("terms").array().at(0).at("meaning").string() == Containing{"RETH"});
 }

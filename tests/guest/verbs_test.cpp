@@ -50,7 +50,7 @@ TEST_CASE("what a provider refuses has an adapter's errno, and a finding") {
 
 TEST_CASE("an inline request may have no more entries than another") {
     check_verbs_case("inline_entries", "two: ENOMEM\ngarbage: ENOMEM\none: ok\nsuccess: hello\n",
-                     "too-many-sges");
+                     "too-many-sges too-many-sges");
 }
 
 TEST_CASE("an extended QP posts all of a batch or none") {
