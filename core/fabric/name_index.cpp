@@ -41,8 +41,8 @@ std::vector<PortRef> NameIndex::find_ports(std::string_view name) const {
     for (const NodeId id : std::span(nodes).first(number && !nodes.empty() ? 1 : nodes.size())) {
         const Node& node = (*fabric_)[id];
         const bool is_switch = node.kind == NodeKind::Switch;
-        for (PortNumber port = is_switch ? 0 : 1; port <= (is_switch ? 0 : node.port_count());
-             ++port) {
+        const PortNumber last = is_switch ? PortNumber{0} : node.port_count();
+        for (PortNumber port = is_switch ? 0 : 1; port <= last; ++port) {
             if (number.value_or(port) == port) {
                 ports.push_back({id, port});
             }

@@ -10,8 +10,9 @@
 #error "A folder of rdmalab's own is on its user's include path."
 #endif
 
-static_assert(RDMALAB_VERSION_MAJOR >= 1 && RDMALAB_VERSION_MINOR >= 0 &&
-              RDMALAB_VERSION_PATCH >= 0);
+#if RDMALAB_VERSION_MAJOR < 1 || !defined(RDMALAB_VERSION_MINOR) || !defined(RDMALAB_VERSION_PATCH)
+#error "A part of the version is missing."
+#endif
 static_assert(!std::string_view(RDMALAB_VERSION_STRING).empty());
 
 using namespace rdmalab;

@@ -12,8 +12,10 @@ target_compile_definitions(rdmalab_fuzz_targets PRIVATE RDMALAB_SOURCE_DIR="${PR
 
 rdmalab_test(fuzz SOURCES replay_test.cpp LIBRARIES rdmalab::fuzz_targets)
 
+# Only the preset `fuzz` can link it, but clang-tidy must know how it is compiled.
+rdmalab_program(fuzzer SOURCES fuzzer.cpp mutator.cpp LIBRARIES rdmalab::fuzz_targets)
+set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
 if(RDMALAB_FUZZ)
-  rdmalab_program(fuzzer SOURCES fuzzer.cpp mutator.cpp LIBRARIES rdmalab::fuzz_targets)
   target_compile_options(fuzzer PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
   # Every target spends most of its time in these, and they are small.

@@ -30,12 +30,12 @@ TEST_CASE("a file of flows reads the same however it was saved") {
              "| from | to | bytes | start |\n|---|:--|--:|---|\n|h0|h1|1.5MB||\n|h2|h3|4K|2.5us|",
              "h0,h1,1.5MB\nh2,h3,4KiB,2500ns",
              "# src dst size start\n0  1\t1.5e6\n\n2 3 4096 2.5us\n",
-             "Run 4, final\n,,,\n Size , DST , Src ,Start "
-             "(us),\n\"1,500,000\",h1,h0,,\n4096.0,h3,h2,2.5,\n",
+             ("Run 4, final\n,,,\n Size , DST , Src ,Start (us),\n"
+              "\"1,500,000\",h1,h0,,\n4096.0,h3,h2,2.5,\n"),
              "sep=;\nsource;destination;size_kB;start [ms]\nh0;h1;1500;0,0\nh2;h3;4096 B;0,0025\n",
              "from;to;bytes;start_us\nh0;h1;1.500.000;0\nh2;h3;4\u00a0096;2,5\n",
-             "from\tto\tbytes\tstart\tnote\nh0\th1\t1 500 000\t\t\"a "
-             "\"\"b\"\"\nc\"\nh2\th3\t4096\t2.5 us\n",
+             ("from\tto\tbytes\tstart\tnote\nh0\th1\t1 500 000\t\t\"a \"\"b\"\"\nc\"\n"
+              "h2\th3\t4096\t2.5 us\n"),
          }) {
         CAPTURE(text);
         CHECK(gist_of(text) == "0>1 1500000 at 0 s; 2>3 4096 at 2.5 us; ");
