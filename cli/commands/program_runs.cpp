@@ -3,6 +3,7 @@
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
+#include "core/base/installation.hpp"
 
 namespace rdmalab::cli {
 
@@ -16,6 +17,11 @@ std::vector<Option> with_setting(std::vector<Option> own) {
                 option::pcap,
                 option::trace});
     return with_trace_filters(std::move(own));
+}
+
+void put_tools_on_path() {
+    const char* path = std::getenv("PATH");
+    setenv("PATH", with_tool_folders(path != nullptr ? path : "/usr/bin:/bin").c_str(), 1);
 }
 
 programs::Setting setting_of(const Arguments& arguments) {

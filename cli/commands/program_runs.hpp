@@ -1,6 +1,6 @@
 #pragma once
 
-// What `run` and `up` have in common.
+// What `run`, `up` and `exec` have in common.
 
 #include "cli/settings.hpp"
 #include "lessons/programs/programs.hpp"
@@ -9,6 +9,8 @@ namespace rdmalab::cli {
 
 /// `own`, and the options that `setting_of` reads.
 std::vector<Option> with_setting(std::vector<Option> own);
+/// Lets the programs that are started from now on find opensm and the diagnostics by name.
+void put_tools_on_path();
 /// Ctrl-C cancels its runs. Throws InputError.
 programs::Setting setting_of(const Arguments& arguments);
 

@@ -203,6 +203,7 @@ programs::Search search(const Arguments& arguments, const programs::Setting& set
 }
 
 Exit run_programs(const Arguments& arguments, views::Screen& screen) {
+    put_tools_on_path();
     programs::Setting setting = setting_of(arguments);
     Plan plan = plan_of(arguments, setting, screen.language());
     const auto seeds = arguments.number<std::uint32_t>("--seeds", 1, 1'000'000);

@@ -1,3 +1,4 @@
+#include "cli/commands/program_runs.hpp"
 #include "cli/kept/server.hpp"
 #include "cli/kept/terminal.hpp"
 #include "cli/output.hpp"
@@ -108,6 +109,7 @@ Exit exec_on_fabric(const Arguments& arguments, views::Screen& /*screen*/) {
         throw InputError("rdmalab exec", "no fabric is up; 'rdmalab up' brings one up");
     }
     const Descriptor signals = signals_to_pass_on();
+    put_tools_on_path();
     const std::vector<std::string> request = exec_request(arguments);
     std::array streams{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     std::optional<BorrowedTerminal> terminal;

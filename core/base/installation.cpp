@@ -36,4 +36,9 @@ std::filesystem::path find_data(const std::filesystem::path& built, std::string_
     return installed_or_built(RDMALAB_DATA, built, user);
 }
 
+std::string with_tool_folders(std::string_view path) {
+    return fmt::format("{}{}/usr/sbin:/sbin:{}", path, path.empty() ? "" : ":",
+                       (own_program().parent_path() / "tools").string());
+}
+
 } // namespace rdmalab

@@ -172,7 +172,6 @@ void require_programs(const Lesson& lesson, const RunSettings& settings) {
 }
 
 std::string command_path() {
-    const auto unpacked = own_program().parent_path() / "tools";
     const char* ours = std::getenv("PATH");
     std::vector<std::string> folders;
     // A relative one would find the lesson's own files under the names of programs.
@@ -181,8 +180,7 @@ std::string command_path() {
             folders.emplace_back(folder);
         }
     }
-    folders.insert(folders.end(), {"/usr/sbin", "/sbin", unpacked.string()});
-    return join(folders, ":");
+    return with_tool_folders(join(folders, ":"));
 }
 
 } // namespace rdmalab::lessons

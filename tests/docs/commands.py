@@ -126,7 +126,7 @@ class Terminal:
             stand_in.write_text(STAND_IN.format(program=shlex.quote(str(program))))
             stand_in.chmod(0o755)
         environment = {"HOME": self.home, "XDG_RUNTIME_DIR": self.home, "TMPDIR": self.home,
-                       "PATH": f"{self.home}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"}
+                       "PATH": f"{self.home}/bin:/usr/local/bin:/usr/bin:/bin"}
         environment |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
         self.shell = subprocess.Popen(["bash", "-o", "pipefail"], cwd=self.folder, env=environment, text=True,
                                       stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -196,7 +196,7 @@ def block_problems(block, terminal):
                     yield command.line, f"{command.text}\n{refusal}"
     elif block.language in SHELLS:
         for program in block.notes.get("needs", "").split():
-            if terminal.run(f"command -v {program}")[0]:
+            if terminal.run(f"PATH=$PATH:/usr/sbin:/sbin command -v {program}")[0]:
                 raise Lacking(f"{program} is not installed")
         commands = commands_in(block)
         if any(UNSAFE.search(command.text) for command in commands):
