@@ -4,7 +4,8 @@ if(RDMALAB_GUI)
   # Vulkan's headers. Both have the GLFW and OpenGL 3 backends inside the library.
   find_path(RDMALAB_IMGUI_INCLUDE_DIR imgui.h PATH_SUFFIXES imgui)
   find_library(RDMALAB_IMGUI_LIBRARY imgui)
-  pkg_check_modules(WINDOW IMPORTED_TARGET GLOBAL fontconfig freetype2 gl glfw3 stb)
+  # GLFW is first, so that the one beside a newer Dear ImGui is found before the system's.
+  pkg_check_modules(WINDOW IMPORTED_TARGET GLOBAL glfw3 fontconfig freetype2 gl stb)
 endif()
 
 if(NOT (RDMALAB_GUI AND RDMALAB_IMGUI_INCLUDE_DIR AND RDMALAB_IMGUI_LIBRARY AND WINDOW_FOUND))
