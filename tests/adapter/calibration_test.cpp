@@ -17,13 +17,15 @@ void check_documented(const std::string& table) {
 
 } // namespace
 
-TEST_CASE("the targets are met, by the figures that the manual gives") {
+TEST_CASE("the targets are met, by the figures that the manual gives" *
+          doctest::test_suite("long")) {
     const auto readings = calibration::published();
     CHECK(std::ranges::count_if(readings, [](const auto& row) { return row.allowed > 0; }) == 11);
     check_documented(calibration::table_of_targets(readings));
 }
 
-TEST_CASE("the sweeps have their published shapes, by the figures that the manual gives") {
+TEST_CASE("the sweeps have their published shapes, by the figures that the manual gives" *
+          doctest::test_suite("long")) {
     check_documented(calibration::table_of_shapes(calibration::published()));
 }
 
