@@ -27,6 +27,16 @@ TEST_CASE("the end of a list that nothing takes gets a warning") {
     CHECK(load("pair:tech=roce+roce,lossless=1+2+3").warnings.empty());
 }
 
+TEST_CASE("a name in another encoding is refused, but a comment is not") {
+    const TempFolder folder;
+    const auto with_name = [&](const std::string& name) {
+        return load(folder.write("net", "# caf\xe9\nSwitch 4 \"" + name + "\"\n"));
+    };
+    CHECK(with_name("核心").fabric.nodes.at(0).name == "核心");
+    CHECK(error_of([&] { with_name("\xba\xcb\xd0\xc4"); }) ==
+          Containing{"net:2: this node's name is not UTF-8"});
+}
+
 TEST_CASE("a rate is read however it is written") {
     for (const std::string rate : {"100G", "100 Gb/s", "100gbps", "100GbE", "100 Gbit/s",
                                    "100.0 Gb/sec", "100000Mb/s", "100GB/S"}) {
