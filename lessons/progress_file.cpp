@@ -3,6 +3,7 @@
 #include "core/base/files.hpp"
 #include "core/base/notices.hpp"
 #include "core/base/text.hpp"
+#include "core/base/typed_text.hpp"
 #include "core/base/user_folders.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/format/spelling.hpp"

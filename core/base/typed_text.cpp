@@ -1,6 +1,7 @@
 #include "core/base/typed_text.hpp"
 
 #include "core/base/errors.hpp"
+#include "core/base/json.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/odd_spaces.hpp"
 #include "core/base/text.hpp"
@@ -65,6 +66,10 @@ std::string as_typed(std::string_view text) {
         }
     }
     return plain;
+}
+
+std::string valid_text(std::string_view bytes) {
+    return json::parse(json::dump(bytes), "").string();
 }
 
 std::string as_plain_lines(std::string_view text, std::string_view file) {

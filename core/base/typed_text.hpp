@@ -14,6 +14,9 @@ namespace rdmalab {
 /// digits and signs of a Chinese keyboard. Invisible characters are left out.
 std::string as_typed(std::string_view text);
 
+/// With U+FFFD in place of each byte that is not UTF-8, as a JSON file would hold it.
+std::string valid_text(std::string_view bytes);
+
 /// A file's lines without what a terminal, a web page or a chat adds to them: colours, odd spaces
 /// and Markdown's fences. Each keeps its number. Throws InputError for one past the limit.
 std::string as_plain_lines(std::string_view text, std::string_view file);

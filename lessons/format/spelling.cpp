@@ -65,10 +65,6 @@ json::Value tidied(json::Value value) {
     return value;
 }
 
-std::string valid_text(std::string_view bytes) {
-    return json::parse(json::dump(bytes), "").string();
-}
-
 std::string name_key(std::string_view name) {
     return lower_case(trim(half_width(name)));
 }

@@ -16,9 +16,6 @@ std::string tidy(std::string_view typed);
 /// A file's keys and values, each made tidy but for the text of messages and commands.
 json::Value tidied(json::Value value);
 
-/// With U+FFFD in place of each byte that is not UTF-8, as a JSON file would hold it.
-std::string valid_text(std::string_view bytes);
-
 /// What all spellings of a name have in common.
 std::string name_key(std::string_view name);
 bool same_name(std::string_view a, std::string_view b);

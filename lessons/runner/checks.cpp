@@ -1,5 +1,6 @@
 #include "lessons/runner/checks.hpp"
 
+#include "core/base/typed_text.hpp"
 #include "lessons/format/definition.hpp"
 #include "lessons/format/spelling.hpp"
 #include "lessons/runner/comparing.hpp"

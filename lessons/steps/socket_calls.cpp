@@ -1,5 +1,6 @@
 #include "lessons/steps/socket_calls.hpp"
 
+#include "core/base/typed_text.hpp"
 #include "lessons/format/spelling.hpp"
 #include "lessons/steps/actions.hpp"
 #include "lessons/workloads/connection.hpp"

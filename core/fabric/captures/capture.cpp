@@ -1,7 +1,7 @@
 #include "core/fabric/captures/capture.hpp"
 
 #include "core/base/errors.hpp"
-#include "core/base/json.hpp"
+#include "core/base/typed_text.hpp"
 #include "core/fabric/builder.hpp"
 #include "core/fabric/link_keys.hpp"
 #include "core/fabric/reading.hpp"
@@ -320,7 +320,7 @@ LoadedFabric to_fabric(Capture capture) {
     for (const CapturedNode& node : capture.nodes) {
         // Saving would replace such bytes, and two names could become one.
         const std::string names = node.label + " " + node.description;
-        if (json::parse(json::dump(names), capture.file).string() != names) {
+        if (valid_text(names) != names) {
             capture.fail(node.line, "this node's name is not UTF-8; save the file as UTF-8");
         }
     }
